@@ -1,0 +1,6 @@
+"""Files in, `Dataset` out: delimited text, ARFF and LIBSVM, each plain or gzip."""
+
+from patrec.data.dataset import Dataset, Layout
+from patrec.data.reading import read, read_cells
+
+__all__ = ["Dataset", "Layout", "read", "read_cells"]

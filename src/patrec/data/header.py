@@ -1,0 +1,177 @@
+"""Where the table starts in a delimited file, and what its columns are called."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from patrec.data.cells import is_number, is_word, tidy
+from patrec.data.dialect import SPACES, Row, is_comment, typical_rows
+from patrec.data.roles import Request, numbered, numbered_span
+from patrec.data.source import Source, listed
+
+_UNIT = re.compile(
+    r"[\[(].*[\])]|[%°℃].*|\w{1,4}/\w{1,4}|pp[mbt]v?|deg ?[CF]?|a\.u\.|counts?|units?|sec|min|rpm"
+    r"|[pnuµμmchkKMG]?([VAWKCFNSgmslhΩΩ]|[Oo]hms?|Pa|Hz|bar|dB)"
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    named: bool  # False where the file has no header, and the names are x1, x2, …
+    first_data_line: int
+
+
+def find_header(source: Source, head: list[Row], delimiter: str, request: Request) -> Header:
+    typical = typical_rows(head)
+    numeric = _numeric_columns(typical)
+    expected = request.expected_names()
+    header = _header_row(source, head, len(typical[0]), numeric, request)
+    if header is None:
+        # Only a lone word can be a title here: anything more may be a damaged row.
+        start = next((row for row in head if len(typical[0]) == 1 or not _is_title(row)), head[0])
+        header = _commented_header(source, start, delimiter, expected)
+    if header is None:
+        _note_preamble(source, start.line)
+        source.note("no header was found, so the columns are named x1, x2, … by position.")
+        width = max(map(_filled_width, typical))
+        if request.layout:  # A last feature that is empty throughout is no trailing separator.
+            width = max(width, min(len(typical[0]), len(request.layout.columns)))
+        return Header(numbered(width), False, start.line)
+
+    _note_preamble(source, header.line)
+    below = [row for row in head if row.line > header.line]
+    last = header
+    if len(below) > 1 and _is_units(below[0].cells, below[1:], numeric):
+        last = below.pop(0)
+        source.note(f"skipped line {last.line} as a row of units ({listed(last.cells)}).")
+    width = max(_filled_width(row.cells[: len(header.cells)]) for row in [header, *below])
+    first_data_line = last.line + 1 + "".join(last.cells).count("\n")
+    return Header(_distinct_names(source, header.cells[:width]), True, first_data_line)
+
+
+def _numeric_columns(typical: list[list[str]]) -> list[int]:
+    # In a file of a few rows the header is among these, and must not outvote one row of data.
+    return [
+        position
+        for position, cells in enumerate(zip(*typical, strict=True))
+        if sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells[1:])))
+    ]
+
+
+def _header_row(
+    source: Source, head: list[Row], width: int, numeric: list[int], request: Request
+) -> Row | None:
+    expected = request.expected_names()
+
+    def hits(row: Row) -> int:
+        return sum(is_word(cell) and tidy(cell).casefold() in expected for cell in row.cells)
+
+    def is_full(row: Row) -> bool:
+        return sum(map(bool, row.cells)) > width / 2
+
+    def is_data(row: Row) -> bool:
+        cells = [row.cells[position] for position in numeric if position < len(row.cells)]
+        return sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))
+
+    def promise(row: Row) -> tuple[bool, bool, int, int]:
+        return is_full(row), _filled_width(row.cells) >= width - 1, hits(row), len({*row.cells, ""})
+
+    full = [row for row in head if is_full(row) and len(row.cells) >= width - 1] or head
+    if hits(best := max(full, key=lambda row: (promise(row)[2:], -row.line))):
+        return best
+    if not numeric:
+        return _header_over_text(source, full, request)
+    first = next((row for row in full if is_data(row) and len(row.cells) >= width), head[-1])
+    above = [row for row in head if row.line < first.line and not is_data(row)]
+    above = [row for row in above if any(map(is_word, row.cells))]
+    if above and (is_full(best := max(above, key=promise)) or not _is_title(best)):
+        return None if _recurs(best.cells, head[head.index(best) + 1 :], numeric) else best
+    others = [row for row in head if row.line > first.line]
+    if _is_axis(first.cells) and others and not any(_is_axis(row.cells) for row in others):
+        source.note(f"line {first.line} holds numbers in sequence, and is taken as the header.")
+        return first
+    return None
+
+
+def _header_over_text(source: Source, rows: list[Row], request: Request) -> Row | None:
+    """With no numbers to stand out from, a header shows only by not coming up again."""
+    first = max(rows, key=lambda row: len(row.cells) == len(rows[-1].cells))
+    below = [row for row in rows if row.line > first.line]
+    if _recurs(first.cells, below, []):
+        return None
+    if request.layout and request.layout.text and (numbered_span(request.layout) or not below):
+        return None
+    source.note(f"line {first.line} is taken as the header.")
+    return first
+
+
+def _commented_header(source: Source, start: Row, delimiter: str, expected: set[str]) -> Row | None:
+    """A header behind "# ", as NumPy writes it."""
+    above = ["", *islice(source.lines(), start.line - 1)][-1]
+    names = above.lstrip("#").split(None if delimiter == SPACES else delimiter)
+    names = [name.strip() for name in names]
+    if not is_comment(above) or len(names) != len(start.cells) or not all(map(is_word, names)):
+        return None
+    # Any remark of the right number of words would pass for a header that spaces separate.
+    if (delimiter == SPACES or len(names) == 1) and not expected & set(map(str.casefold, names)):
+        return None
+    return Row(start.line - 1, names)
+
+
+def _is_title(row: Row) -> bool:
+    return _filled_width(row.cells) == 1 and is_word(row.cells[0])
+
+
+def _is_axis(cells: list[str]) -> bool:
+    """Whether the numbers run like column numbers or the wavelengths of a spectrum."""
+    steps = np.diff([float(cell.replace(",", ".")) for cell in cells if is_number(cell)])
+    if not ((steps > 0).all() or (steps < 0).all()):
+        return False
+    return len(steps) >= 12 or (len(steps) >= 3 and np.allclose(steps, steps[0]))
+
+
+def _is_units(cells: list[str], below: list[Row], numeric: list[int]) -> bool:
+    over_numbers = [cells[position] for position in numeric if position < len(cells)]
+    words = list(filter(is_word, over_numbers))
+    if not words or any(map(is_number, over_numbers)) or _recurs(cells, below, numeric):
+        return False
+    return any(map(_UNIT.fullmatch, words)) or (len(set(words)) > 1 and cells[-1] in ("", "-"))
+
+
+def _recurs(cells: list[str], below: list[Row], numeric: list[int]) -> bool:
+    """Whether a word of this row comes up again in its column of text, as data does."""
+    words = {pair for pair in enumerate(cells) if is_word(pair[1])}
+    words -= {(position, cells[position]) for position in numeric if position < len(cells)}
+    # A header repeated in full, as in files joined end to end, is still a header.
+    return any(words & set(enumerate(row.cells)) for row in below if row.cells != cells)
+
+
+def _filled_width(cells: list[str]) -> int:
+    return max((position for position, cell in enumerate(cells, 1) if cell), default=0)
+
+
+def _note_preamble(source: Source, first_line: int) -> None:
+    above = [line.strip(",;| \t\n") for line in islice(source.lines(), first_line - 1)]
+    if any(above):
+        source.note(f"skipped the text above line {first_line} ({listed(filter(None, above))}).")
+
+
+def _distinct_names(source: Source, cells: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    names, changed = [], []
+    for position, cell in enumerate(cells, 1):
+        name = base = tidy(cell) or f"column {position}"
+        while seen[name]:
+            seen[base] += 1
+            name = f"{base} ({seen[base]})"
+        seen[name] += 1
+        names.append(name)
+        if name != tidy(cell):
+            changed.append(name)
+    if changed:
+        source.note(f"columns with an empty or repeated name are called {listed(changed)}.")
+    return names

@@ -1,0 +1,91 @@
+"""The public functions: pick each file's reader, and join the files."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from patrec.data.assembly import label_notes
+from patrec.data.cells import is_number, tidy
+from patrec.data.dataset import Dataset, Layout
+from patrec.data.delimited import read_delimited
+from patrec.data.dialect import find_delimiter, split_rows
+from patrec.data.joining import join
+from patrec.data.libsvm import is_libsvm, read_libsvm, widened
+from patrec.data.roles import Request
+from patrec.data.source import Source, open_source
+from patrec.data.weka import is_arff, read_arff
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Reader: TypeAlias = Callable[[Source, Request], Dataset]
+
+# Formats go by content: LIBSVM files have any extension or none. Delimited text is what is left.
+READERS: dict[Callable[[Source], bool], Reader] = {is_arff: read_arff, is_libsvm: read_libsvm}
+
+
+def read(
+    path: PathLike,
+    *more_paths: PathLike,
+    label: str | Literal[False] | None = None,
+    group: str | None = None,
+    ignore: Sequence[str] = (),
+    encoding: str | None = None,
+    layout: Layout | None = None,
+) -> Dataset:
+    """Read delimited text, ARFF or LIBSVM files, plain or gzip, as one data set.
+
+    Parameters
+    ----------
+    path, *more_paths
+        Several files are matched by column name; without `group`, each is a group.
+    label
+        The label column. By default it is the one named label or class, or else the last.
+        False reads a file that has none.
+    group
+        The column that says which rows belong together.
+    ignore
+        Columns that are not features. They go to `Dataset.extras`.
+    encoding
+        The text encoding, where it is not to be detected.
+    layout
+        What a trained model expects. `X` then has exactly its columns, the label may be absent,
+        and no sample is left out.
+
+    Raises
+    ------
+    InputError
+        For any fault in a file, naming the file, the place and the remedy.
+    """
+    request = Request(label, group, [ignore] if isinstance(ignore, str) else ignore, layout)
+    paths = [Path(each) for each in (path, *more_paths)]
+    readers, parts = set(), []
+    for each in paths:
+        source = open_source(each, encoding)
+        reader = next((reader for fits, reader in READERS.items() if fits(source)), read_delimited)
+        readers.add(reader)
+        parts.append(part := reader(source, request))
+        if not layout and request.label is None and part.y is not None:
+            # "The last column" must not change with each file's column order.
+            request = replace(request, label=str(part.y.name))
+    if more_paths and readers == {read_libsvm} and not layout:
+        parts = widened(parts)
+    data = join(paths, parts) if more_paths else parts[0]
+    return data if data.y is None else replace(data, notes=(*data.notes, *label_notes(data.y)))
+
+
+def read_cells(path: PathLike, encoding: str | None = None) -> list[list[str]]:
+    """A small delimited file as rows of stripped cells, with no guess at a header.
+
+    Blank rows, comments and a trailing separator go. Below the first row and right of the
+    first column, where names stand, decimal commas become points.
+    """
+    source = open_source(Path(path), encoding)
+    rows = [list(map(tidy, row.cells)) for row in split_rows(source, find_delimiter(source))]
+    rows = [cells for cells in rows if any(cells) and not cells[0].startswith("sep=")]
+    if not rows:
+        raise source.error("has no data rows. Export the data again.")
+    width = max(position for cells in rows for position, cell in enumerate(cells, 1) if cell)
+    for cells in rows[1:]:
+        cells[1:] = [cell.replace(",", ".") if is_number(cell) else cell for cell in cells[1:]]
+    return [cells[:width] for cells in rows]

@@ -1,0 +1,131 @@
+"""A file's bytes as UTF-8 text, with the notes and errors that name the file."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from patrec.errors import InputError
+
+# Left free to choose among all code pages, the detector misreads most short GBK files.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp1252"]
+SAVE_AS = "Save the table as CSV, ARFF or LIBSVM text."
+OTHER_FORMATS = {
+    b"PK\x03\x04": "an Excel workbook or another zip archive",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"PAR1\x15": "a Parquet file",
+    b"\x93NUMPY": "a NumPy file",
+    b"MATLAB 5.0": "a MATLAB file",
+    b"MATLAB 7.3": "a MATLAB file",
+    b"\x89HDF": "an HDF5 file",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"%PDF": "a PDF document",
+    b"BZh91AY": "a bzip2 archive",
+    b"\xfd7zXZ": "an xz archive",
+    b"<?xml": "an XML document",
+}
+OTHER_TEXT_SUFFIXES = {".ts", ".json", ".jsonl", ".html", ".xml"}
+
+
+@dataclass
+class Source:
+    """One file. `data` is UTF-8 with "\\n" line ends: half the memory of a `str` and its copy."""
+
+    name: str
+    data: bytes = b""
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, sentence: str) -> None:
+        self.notes.append(f"{self.name}: {sentence}")
+
+    def error(self, sentence: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.name}{f', line {line}:' if line else ''} {sentence}")
+
+    def lines(self) -> Iterator[str]:
+        return map(bytes.decode, io.BytesIO(self.data))
+
+    def head(self, comment: str) -> list[str]:
+        """The first few lines that are neither blank nor comments: enough to tell the format."""
+        lines = (line.strip() for line in self.lines())
+        return list(islice((line for line in lines if line and line[0] not in comment), 20))
+
+
+def open_source(path: Path, encoding: str | None) -> Source:
+    source = Source(str(path))
+    data = _unpacked(source, path)
+    kind = next((kind for magic, kind in OTHER_FORMATS.items() if data.startswith(magic)), None)
+    if suffixes := OTHER_TEXT_SUFFIXES & {Path(path.name.lower().removesuffix(".gz")).suffix}:
+        kind = f"a {suffixes.pop()} file"
+    if kind:
+        raise source.error(f"is {kind}, which patrec does not read. {SAVE_AS}")
+    if encoding or not data.isascii() or b"\0" in data:
+        data = _decoded(source, data, encoding).removeprefix("\ufeff").encode()
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if (position := data.find(b"\0")) >= 0:
+        raise source.error(
+            f"has a NUL byte, so the file is damaged or is not text. {SAVE_AS}",
+            data.count(b"\n", 0, position) + 1,
+        )
+    if not data or data.isspace():
+        raise source.error("is empty. Export the data again.")
+    source.data = data
+    return source
+
+
+def listed(items: Iterable[object], quote: str = '"') -> str:
+    """The first few items, for a message.
+
+    >>> listed(range(1, 9), quote="")
+    '1, 2, 3, 4, 5 and 3 more'
+    """
+    shown = [f"{quote}{str(item)[:60]}{quote}" for item in items]
+    return ", ".join(shown[:5]) + (f" and {len(shown) - 5} more" if len(shown) > 5 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _unpacked(source: Source, path: Path) -> bytes:
+    if path.is_dir():
+        raise source.error("is a folder, which patrec does not read. Name the files in it.")
+    try:
+        data = path.read_bytes()
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+    except FileNotFoundError:
+        raise source.error("does not exist. Check the path.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise source.error(f"is a damaged gzip file ({error}). Copy or pack it again.") from None
+    except OSError as error:
+        raise source.error(f"cannot be read ({error.strerror}). Check the path.") from None
+
+
+def _decoded(source: Source, data: bytes, encoding: str | None) -> str:
+    if encoding is None:
+        match = from_bytes(data, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+        if match is None:
+            raise source.error(
+                "is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. "
+                f"If it is text, name its encoding with --encoding. If not: {SAVE_AS}"
+            )
+        if not match.encoding.startswith("utf"):
+            source.note(f"read as {match.encoding}; if names look wrong, give --encoding.")
+        return str(match)
+    try:
+        return data.decode(encoding)
+    except LookupError:
+        raise source.error(
+            f'cannot be read as "{encoding}", which is no known encoding. Try utf-8, gbk or cp1252.'
+        ) from None
+    except UnicodeDecodeError as error:
+        raise source.error(
+            f"is not {encoding} text. Give another --encoding, or none.",
+            data.count(b"\n", 0, error.start) + 1,
+        ) from None
