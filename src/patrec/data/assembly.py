@@ -72,8 +72,9 @@ def _features(source: Source, table: pd.DataFrame, roles: Roles) -> pd.DataFrame
     is_text = X.dtypes != np.float64
     for name in X.columns[is_text]:
         X[name] = to_text(X[name], GAPS)
-    if np.isinf(X.loc[:, ~is_text].to_numpy()).any():
-        X.loc[:, ~is_text] = X.loc[:, ~is_text].replace([np.inf, -np.inf], np.nan)
+    numbers = X.loc[:, ~is_text]
+    if np.isinf(numbers).any(axis=None):
+        X.loc[:, ~is_text] = numbers.replace([np.inf, -np.inf], np.nan)
     gaps = X.isna().sum()
     if gaps.any():
         source.note(

@@ -74,7 +74,7 @@ def to_numbers(source: Source, cells: "pd.Series[str]", decimal: str = ".") -> F
                 example = f"1234{decimal}5"
                 raise source.error(
                     f'column "{cells.name}" holds numbers, but has "{cell.strip()[:60]}". Write a '
-                    f"plain number such as {example}, empty the cell, or remove the line.",
+                    f"plain number such as {example}, empty the cell, or --ignore the column.",
                     int(cells.index[position]),
                 ) from None
             numbers.append(np.nan)
@@ -85,5 +85,5 @@ def to_text(cells: "pd.Series[str]", gaps: Iterable[str]) -> "pd.Series[str]":
     """A column of tidy text with NaN for `gaps`; each distinct cell is handled once."""
     codes, distinct = pd.factorize(cells)
     tidied = pd.Series([tidy(cell) for cell in distinct], dtype=object)
-    text: pd.Series[str] = tidied.mask(tidied.isin(gaps)).take(codes).set_axis(cells.index)
-    return text.rename(cells.name)
+    text = tidied.mask(tidied.isin(gaps)).to_numpy()[codes]
+    return pd.Series(text, cells.index, dtype=object, name=cells.name)

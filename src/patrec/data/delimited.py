@@ -2,9 +2,10 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,18 +53,18 @@ def read_delimited(source: Source, request: Request) -> Dataset:
         next((row for row in split_rows(source, delimiter) if any(row.cells)), None)  # May raise.
         raise source.error("has no data rows. Export the data again.")
     header = find_header(source, head, delimiter, request)
-    roles = assign_roles(source, header.names, request, header.named)
     head = [row for row in head if row.line >= header.first_data_line]
     samples = {
         name: [(line, cells[position]) for line, cells in head if position < len(cells)]
         for position, name in enumerate(header.names)
-        if name in roles.features
     }
-    figures = {name: [pair for pair in samples[name] if is_number(pair[1])] for name in samples}
+    text = {name for name in samples if not holds_numbers(cell for _, cell in samples[name])}
+    roles = assign_roles(source, header.names, request, named=header.named, text=text)
+    figures = {n: [pair for pair in samples[n] if is_number(pair[1])] for n in roles.features}
     if layout := request.layout:
         numbers = [name for name, column in roles.features.items() if column not in layout.text]
     else:
-        numbers = [n for n in samples if figures[n] and holds_numbers(c for _, c in samples[n])]
+        numbers = [name for name in roles.features if figures[name] and name not in text]
     decimal = find_decimal_mark(source, delimiter, [pair for n in numbers for pair in figures[n]])
     width = max([len(header.names), *map(len, typical_rows(head))])
     body = Body(source, header.first_data_line, delimiter, decimal, header.names, numbers, width)
@@ -76,8 +77,8 @@ def read_delimited(source: Source, request: Request) -> Dataset:
         only_features = layout is not None and len(roles.features) == len(header.names)
         table = _parse_by_line(body, keep_empty_rows=only_features)
     if not layout:
-        for name in set(roles.features).difference(numbers):  # The head may not tell the kind.
-            if holds_numbers(_spread(table[name])):
+        for name in table.columns[table.dtypes != np.float64]:  # The head may not tell the kind.
+            if name in roles.features and holds_numbers(_spread(table[name])):
                 table[name] = to_numbers(source, table[name], decimal)
     _check_last_row(source, table, roles.label)
     return assemble(source, table, roles, request)
@@ -89,11 +90,12 @@ def _parse_regular(body: Body) -> pd.DataFrame | None:
     stream = io.BytesIO(data)
     for _ in range(body.first_line - 1):
         stream.readline()
-    start, end = stream.tell(), len(data)
-    while data[end - 1] == ord("\n"):
-        end -= 1
+    start = stream.tell()
     numbers = set(body.numbers)
-    kinds = {i: np.float64 if name in numbers else object for i, name in enumerate(body.names)}
+    count = len(body.names)
+    gaps: dict[Any, list[str]] = {
+        position: list(GAPS) for position, name in enumerate(body.names) if name in numbers
+    }
     try:
         table: pd.DataFrame = pd.read_csv(
             stream,
@@ -101,17 +103,21 @@ def _parse_regular(body: Body) -> pd.DataFrame | None:
             sep=r"\s+" if body.delimiter == SPACES else body.delimiter,
             decimal=body.decimal,
             header=None,
-            dtype=dict.fromkeys(range(body.width), object) | kinds,
+            dtype={i: "float64" if i in gaps else "object" for i in range(body.width)},
             keep_default_na=False,
-            na_values={i: list(GAPS) for i, kind in kinds.items() if kind is np.float64},
+            na_values=gaps,
             skipinitialspace=True,
             float_precision="round_trip" if len(data) < EXACT_BYTES else "high",
         )
     except ValueError:
         return None
-    if table.shape != (data.count(b"\n", start, end) + 1, body.width):
+    line_count = data.count(b"\n", start) + (not data.endswith(b"\n"))
+    lines: Sequence[int] = range(body.first_line, body.first_line + line_count)
+    if len(table) < line_count:  # pandas has skipped blank lines, or joined quoted ones.
+        lines = [line for line, text in _numbered_lines(body) if text.strip(" \n")]
+    if table.shape != (len(lines), body.width):
         return None
-    if data.find(b"#", start) >= 0 and any(map(is_comment, _lines_from(body))):
+    if data.find(b"#", start) >= 0 and any(is_comment(text) for _, text in _numbered_lines(body)):
         return None
 
     def is_empty(position: int) -> "pd.Series[bool]":
@@ -122,14 +128,13 @@ def _parse_regular(body: Body) -> pd.DataFrame | None:
         separators = data.count(body.delimiter.encode(), start)
         if body.delimiter == SPACES or b'"' in data or separators != len(table) * (body.width - 1):
             return None
-        if not all(is_empty(position).all() for position in range(len(kinds), body.width)):
+        if not all(is_empty(position).all() for position in range(count, body.width)):
             return None
-        if np.logical_and.reduce([empty, *map(is_empty, kinds)]).any():
+        if np.logical_and.reduce([empty, *map(is_empty, range(count))]).any():
             return None
-    elif body.width > len(kinds):
+    elif body.width > count:
         return None
-    lines = pd.RangeIndex(body.first_line, body.first_line + len(table))
-    return table.iloc[:, : len(kinds)].set_axis(body.names, axis=1).set_axis(lines)
+    return table.iloc[:, :count].set_axis(body.names, axis=1).set_axis(pd.Index(lines))
 
 
 def _parse_by_line(body: Body, keep_empty_rows: bool) -> pd.DataFrame:
@@ -176,13 +181,12 @@ def _checked_rows(body: Body, keep_empty_rows: bool) -> Iterator[Row]:
             )
         if "\n" in content:
             broken.append(line)
-        yield from (Row(line, [""] * count) for line in empty)
+        yield from (Row(above, [""] * count) for above in empty)
         empty.clear()
         yield Row(line, cells[:count])
     if len(empty) == 1:  # A run of them at the end is a spreadsheet's padding.
         yield Row(empty.pop(), [""] * count)
-    lines = enumerate(_lines_from(body), body.first_line)
-    comments = [line for line, text in lines if is_comment(text)]
+    comments = [line for line, text in _numbered_lines(body) if is_comment(text)]
     for what, found in (
         ("skipped rows of bare separators", skipped + empty),
         ("skipped comments", comments),
@@ -192,8 +196,8 @@ def _checked_rows(body: Body, keep_empty_rows: bool) -> Iterator[Row]:
             source.note(f"{what} (line {listed(found, quote='')}).")
 
 
-def _lines_from(body: Body) -> Iterator[str]:
-    return islice(body.source.lines(), body.first_line - 1, None)
+def _numbered_lines(body: Body) -> Iterator[tuple[int, str]]:
+    return islice(enumerate(body.source.lines(), 1), body.first_line - 1, None)
 
 
 def _spread(cells: "pd.Series[str]") -> list[str]:

@@ -31,7 +31,7 @@ def is_comment(line: str) -> bool:
 
 def split_rows(source: Source, delimiter: str, first_line: int = 1) -> Iterator[Row]:
     """Every row from `first_line` on. A blank line or a comment has no cells."""
-    lines = islice(source.lines(), first_line - 1, None)
+    lines: Iterator[str] = islice(source.lines(), first_line - 1, None)
     lines = ("\n" if is_comment(line) or not line.strip(" \n") else line for line in lines)
     if delimiter == SPACES:
         lines = (line.replace("\t", " ").strip() for line in lines)

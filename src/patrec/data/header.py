@@ -9,7 +9,7 @@ import numpy as np
 
 from patrec.data.cells import is_number, is_word, tidy
 from patrec.data.dialect import SPACES, Row, is_comment, typical_rows
-from patrec.data.roles import Request, numbered, numbered_span
+from patrec.data.roles import Request, folded, numbered, numbered_span
 from patrec.data.source import Source, listed
 
 _UNIT = re.compile(
@@ -29,10 +29,12 @@ def find_header(source: Source, head: list[Row], delimiter: str, request: Reques
     typical = typical_rows(head)
     numeric = _numeric_columns(typical)
     expected = request.expected_names()
-    header = _header_row(source, head, len(typical[0]), numeric, request)
+    width = len(typical[0])
+    header = _row_of_known_names(head, width, numeric, request)
+    header = header or _row_unlike_data(source, head, width, numeric, request)
     if header is None:
         # Only a lone word can be a title here: anything more may be a damaged row.
-        start = next((row for row in head if len(typical[0]) == 1 or not _is_title(row)), head[0])
+        start = next((row for row in head if width == 1 or not _is_title(row)), head[0])
         header = _commented_header(source, start, delimiter, expected)
     if header is None:
         _note_preamble(source, start.line)
@@ -45,7 +47,7 @@ def find_header(source: Source, head: list[Row], delimiter: str, request: Reques
     _note_preamble(source, header.line)
     below = [row for row in head if row.line > header.line]
     last = header
-    if len(below) > 1 and _is_units(below[0].cells, below[1:], numeric):
+    if len(below) > 1 and _is_units(below[0], head, numeric):
         last = below.pop(0)
         source.note(f"skipped line {last.line} as a row of units ({listed(last.cells)}).")
     width = max(_filled_width(row.cells[: len(header.cells)]) for row in [header, *below])
@@ -62,48 +64,61 @@ def _numeric_columns(typical: list[list[str]]) -> list[int]:
     ]
 
 
-def _header_row(
+def _row_of_known_names(
+    head: list[Row], width: int, numeric: list[int], request: Request
+) -> Row | None:
+    """The row above the data with most of the names that the options or the model mention."""
+    expected, labels = request.expected_names(), request.label_names()
+    needed = set(request.layout.columns) if request.layout else None
+    best, most = None, 0
+    for position, row in enumerate(head):
+        is_data = _is_data(row, numeric)
+        if needed and needed <= set(row.cells) and (not is_data or position == 0 < len(needed) - 1):
+            return row
+        # Over numbers, a word like a feature's name is more likely a label that is spelled alike.
+        names = {folded(cell) for cell in row.cells} & (labels if is_data else expected)
+        if len(names) > most and _is_full(row, width) and not _recurs(row, head, numeric):
+            best, most = row, len(names)
+        if is_data and sum(map(bool, row.cells)) >= width:
+            break
+    return best
+
+
+def _row_unlike_data(
     source: Source, head: list[Row], width: int, numeric: list[int], request: Request
 ) -> Row | None:
-    expected = request.expected_names()
-
-    def hits(row: Row) -> int:
-        return sum(is_word(cell) and tidy(cell).casefold() in expected for cell in row.cells)
-
-    def is_full(row: Row) -> bool:
-        return sum(map(bool, row.cells)) > width / 2
-
-    def is_data(row: Row) -> bool:
-        cells = [row.cells[position] for position in numeric if position < len(row.cells)]
-        return sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))
-
-    def promise(row: Row) -> tuple[bool, bool, int, int]:
-        return is_full(row), _filled_width(row.cells) >= width - 1, hits(row), len({*row.cells, ""})
-
-    full = [row for row in head if is_full(row) and len(row.cells) >= width - 1] or head
-    if hits(best := max(full, key=lambda row: (promise(row)[2:], -row.line))):
-        return best
+    """The fullest row of words above the numbers, or a row of numbers that form an axis."""
+    full = [row for row in head if _is_full(row, width)] or head
     if not numeric:
         return _header_over_text(source, full, request)
-    first = next((row for row in full if is_data(row) and len(row.cells) >= width), head[-1])
-    above = [row for row in head if row.line < first.line and not is_data(row)]
-    above = [row for row in above if any(map(is_word, row.cells))]
-    if above and (is_full(best := max(above, key=promise)) or not _is_title(best)):
-        return None if _recurs(best.cells, head[head.index(best) + 1 :], numeric) else best
+
+    def promise(row: Row) -> tuple[bool, int]:
+        return _is_full(row, width), len({*row.cells, ""})
+
+    first = next((r for r in full if _is_data(r, numeric) and len(r.cells) >= width), head[-1])
+    above = [row for row in head if row.line < first.line and not _is_data(row, numeric)]
+    above = [row for row in above if any(map(is_word, _over_numbers(row, numeric)))]
+    if above and (_is_full(best := max(above, key=promise), width) or not _is_title(best)):
+        return None if _recurs(best, head, numeric) else best
     others = [row for row in head if row.line > first.line]
-    if _is_axis(first.cells) and others and not any(_is_axis(row.cells) for row in others):
-        source.note(f"line {first.line} holds numbers in sequence, and is taken as the header.")
-        return first
-    return None
+    if not others or not _is_axis(first) or any(map(_is_axis, others)):
+        return None
+    if _recurs(first, head, numeric):
+        return None
+    source.note(f"line {first.line} holds numbers in sequence, and is taken as the header.")
+    return first
 
 
 def _header_over_text(source: Source, rows: list[Row], request: Request) -> Row | None:
     """With no numbers to stand out from, a header shows only by not coming up again."""
     first = max(rows, key=lambda row: len(row.cells) == len(rows[-1].cells))
-    below = [row for row in rows if row.line > first.line]
-    if _recurs(first.cells, below, []):
+    if _recurs(first, rows, []):
         return None
-    if request.layout and request.layout.text and (numbered_span(request.layout) or not below):
+    if (
+        request.layout
+        and request.layout.text
+        and (numbered_span(request.layout) or first is rows[-1])
+    ):
         return None
     source.note(f"line {first.line} is taken as the header.")
     return first
@@ -126,28 +141,45 @@ def _is_title(row: Row) -> bool:
     return _filled_width(row.cells) == 1 and is_word(row.cells[0])
 
 
-def _is_axis(cells: list[str]) -> bool:
+def _is_axis(row: Row) -> bool:
     """Whether the numbers run like column numbers or the wavelengths of a spectrum."""
-    steps = np.diff([float(cell.replace(",", ".")) for cell in cells if is_number(cell)])
+    steps = np.diff([float(cell.replace(",", ".")) for cell in row.cells if is_number(cell)])
     if not ((steps > 0).all() or (steps < 0).all()):
         return False
     return len(steps) >= 12 or (len(steps) >= 3 and np.allclose(steps, steps[0]))
 
 
-def _is_units(cells: list[str], below: list[Row], numeric: list[int]) -> bool:
-    over_numbers = [cells[position] for position in numeric if position < len(cells)]
-    words = list(filter(is_word, over_numbers))
-    if not words or any(map(is_number, over_numbers)) or _recurs(cells, below, numeric):
+def _is_units(row: Row, head: list[Row], numeric: list[int]) -> bool:
+    cells = _over_numbers(row, numeric)
+    words = set(filter(is_word, cells))
+    if not words or any(map(is_number, cells)) or _recurs(row, head, numeric):
         return False
-    return any(map(_UNIT.fullmatch, words)) or (len(set(words)) > 1 and cells[-1] in ("", "-"))
+    if any(map(_UNIT.fullmatch, words)) or set(row.cells) <= {"", "-"}:
+        return True
+    return len(words) > 1 and row.cells[-1] in ("", "-")
 
 
-def _recurs(cells: list[str], below: list[Row], numeric: list[int]) -> bool:
-    """Whether a word of this row comes up again in its column of text, as data does."""
-    words = {pair for pair in enumerate(cells) if is_word(pair[1])}
-    words -= {(position, cells[position]) for position in numeric if position < len(cells)}
+def _is_full(row: Row, width: int) -> bool:
+    # One cell fewer may be a header without the rows' trailing separator.
+    return sum(map(bool, row.cells)) > width / 2 and len(row.cells) >= width - 1
+
+
+def _is_data(row: Row, numeric: list[int]) -> bool:
+    cells = _over_numbers(row, numeric)
+    return sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))
+
+
+def _over_numbers(row: Row, numeric: list[int]) -> list[str]:
+    return [row.cells[position] for position in numeric if position < len(row.cells)]
+
+
+def _recurs(row: Row, head: list[Row], numeric: list[int]) -> bool:
+    """Whether a word of this row comes up again lower in its column of text, as data does."""
+    skipped = set(numeric)
+    words = {(i, cell) for i, cell in enumerate(row.cells) if i not in skipped and is_word(cell)}
     # A header repeated in full, as in files joined end to end, is still a header.
-    return any(words & set(enumerate(row.cells)) for row in below if row.cells != cells)
+    below = (other.cells for other in head if other.line > row.line and other.cells != row.cells)
+    return any(not words.isdisjoint(enumerate(cells)) for cells in below)
 
 
 def _filled_width(cells: list[str]) -> int:

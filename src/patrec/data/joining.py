@@ -64,4 +64,6 @@ def _stacked(columns: "list[pd.Series[Any] | None]", sizes: list[int]) -> "pd.Se
         pd.Series(np.nan, range(size), dtype=first.dtype) if column is None else column
         for column, size in zip(columns, sizes, strict=True)
     ]
-    return pd.concat(filled, ignore_index=True).rename(first.name)
+    stacked = pd.concat(filled, ignore_index=True)
+    stacked.name = first.name
+    return stacked

@@ -71,13 +71,12 @@ def read_libsvm(source: Source, request: Request) -> Dataset:
 def widened(datasets: list[Dataset]) -> list[Dataset]:
     """Files leave out zeros, so each gets the columns that only the others mention."""
     names = sorted({name for data in datasets for name in data.X}, key=lambda x: int(str(x)[1:]))
-    if len({(data.X.columns[0], data.X.shape[1]) for data in datasets}) > 1 and "x0" in names:
-        widths = {data.X.shape[1] for data in datasets}
-        if widths == {len(names) - 1}:
-            raise InputError(
-                "Some of these LIBSVM files count features from 0 and others from 1. "
-                "Write them all the same way."
-            )
+    spans = {(data.X.columns[0], data.X.shape[1]) for data in datasets}
+    if spans == {("x0", len(names) - 1), ("x1", len(names) - 1)}:
+        raise InputError(
+            "Some of these LIBSVM files count features from 0 and others from 1. "
+            "Write them all the same way."
+        )
     return [replace(data, X=data.X.reindex(columns=names, fill_value=0.0)) for data in datasets]
 
 

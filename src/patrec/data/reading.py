@@ -13,9 +13,10 @@ from patrec.data.delimited import read_delimited
 from patrec.data.dialect import find_delimiter, split_rows
 from patrec.data.joining import join
 from patrec.data.libsvm import is_libsvm, read_libsvm, widened
-from patrec.data.roles import Request
+from patrec.data.roles import Request, find_columns
 from patrec.data.source import Source, open_source
 from patrec.data.weka import is_arff, read_arff
+from patrec.errors import InputError, closest_hint
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Reader: TypeAlias = Callable[[Source, Request], Dataset]
@@ -71,6 +72,8 @@ def read(
     if more_paths and readers == {read_libsvm} and not layout:
         parts = widened(parts)
     data = join(paths, parts) if more_paths else parts[0]
+    if not layout:
+        _check_ignored(paths[0], data, request.ignore)
     return data if data.y is None else replace(data, notes=(*data.notes, *label_notes(data.y)))
 
 
@@ -89,3 +92,13 @@ def read_cells(path: PathLike, encoding: str | None = None) -> list[list[str]]:
     for cells in rows[1:]:
         cells[1:] = [cell.replace(",", ".") if is_number(cell) else cell for cell in cells[1:]]
     return [cells[:width] for cells in rows]
+
+
+def _check_ignored(path: Path, data: Dataset, ignore: Sequence[str]) -> None:
+    """An ignored column may be absent from some files, but not from all: that is a slip."""
+    names = [*data.X.columns, *data.extras.columns]
+    names += [str(column.name) for column in (data.y, data.groups) if column is not None]
+    found = find_columns(names, ignore)
+    if absent := next((name for name in ignore if name not in found), None):
+        hint = closest_hint(absent, names)
+        raise InputError(f'{path} has no column "{absent}" to leave out. Check --ignore.{hint}')

@@ -1,7 +1,7 @@
 """Which of a file's columns are the features, the label and the group."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,12 +22,17 @@ class Request:
     ignore: Sequence[str] = ()
     layout: Layout | None = None
 
+    def label_names(self) -> set[str]:
+        """What the label column may be called, in folded case."""
+        names = [self.label, *LABEL_NAMES, self.layout and self.layout.label]
+        return {folded(name) for name in names if name}
+
     def expected_names(self) -> set[str]:
         """Names that give a header away, in folded case."""
-        names = [self.label, self.group, *self.ignore, *LABEL_NAMES]
+        names = [self.group, *self.ignore]
         if self.layout:
-            names += [*self.layout.columns, *self.layout.unused, self.layout.label]
-        return {_folded(name) for name in names if name}
+            names += [*self.layout.columns, *self.layout.unused]
+        return self.label_names() | {folded(name) for name in names if name}
 
 
 @dataclass(frozen=True)
@@ -54,14 +59,38 @@ def numbered_span(layout: Layout) -> list[str] | None:
     return numbered(max(int(name[1:]) for name in names) + 1 - first, first)
 
 
-def assign_roles(source: Source, names: list[str], request: Request, named: bool = True) -> Roles:
-    """`named` is false where `names` were made up for a file without a header."""
-    label = _required(source, names, request.label, "--label") if request.label else None
-    group = _required(source, names, request.group, "--group") if request.group else None
-    if request.layout:
-        return _roles_for_model(source, names, request, request.layout, named, label, group)
+def assign_roles(
+    source: Source,
+    names: list[str],
+    request: Request,
+    *,
+    named: bool = True,
+    text: Collection[str] = (),
+) -> Roles:
+    """`named` is false for a file without a header; `text` has the columns that look like text."""
+    layout = request.layout
+    wanted = request.label
+    if layout and not named and wanted == layout.label:
+        wanted = None  # It is found by position.
+    label = _required(source, names, wanted, "label") if wanted else None
+    group = _required(source, names, request.group, "group") if request.group else None
+    ignored = set(find_columns(names, request.ignore).values())
+    if layout:
+        found = find_columns(names, layout.columns)
+        if named and wanted is None:
+            matched = set(found.values())
+            others = [name for name in names if name not in matched]
+            trained = [layout.label] if layout.label else []
+            label = next(iter(find_columns(others, trained).values()), None)
+            label = label or _usual_label(source, others)
+        if named and (found or not numbered_span(layout)):
+            return Roles(_by_name(source, names, layout, found, label), label, group)
+        free = [name for name in names if name not in (label, group) and name not in ignored]
+        # Under a header, one more column of numbers is as likely a leading counter as a label.
+        may_hold_label = label is None and (not named or any(name in text for name in free[-1:]))
+        features, last = _by_position(source, free, layout, may_hold_label)
+        return Roles(features, None if wanted is False else label or last, group)
 
-    ignored = {_required(source, names, name, "--ignore") for name in request.ignore}
     free = [name for name in names if name != group and name not in ignored]
     if request.label is None and free:
         label = _usual_label(source, free)
@@ -77,30 +106,30 @@ def assign_roles(source: Source, names: list[str], request: Request, named: bool
     return Roles(features, label, group)
 
 
-def _roles_for_model(
-    source: Source,
-    names: list[str],
-    request: Request,
-    layout: Layout,
-    named: bool,
-    label: str | None,
-    group: str | None,
-) -> Roles:
-    found = {column: _find(names, column) for column in layout.columns}
-    if named and label is None and request.label is None:
-        others = [name for name in names if name not in found.values()]
-        label = _find(others, layout.label or "") or _usual_label(source, others)
-    if not named or (numbered_span(layout) and not any(found.values())):
-        ignored = {_find(names, name) for name in request.ignore}
-        free = [name for name in names if name not in {label, group, *ignored}]
-        features, label_by_position = _by_position(source, free, layout, label is None)
-        return Roles(
-            features, None if request.label is False else label or label_by_position, group
-        )
+def folded(name: str) -> str:
+    return tidy(name).casefold()
 
+
+def find_columns(names: Iterable[str], wanted: Iterable[str]) -> dict[str, str]:
+    """The file's name for each wanted column that it has: exact, or else alike but for case."""
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        alike.setdefault(folded(name), []).append(name)
+    candidates = {name: alike.get(folded(name), []) for name in wanted}
+    return {
+        name: name if name in found else found[0]
+        for name, found in candidates.items()
+        if name in found or len(found) == 1
+    }
+
+
+def _by_name(
+    source: Source, names: list[str], layout: Layout, found: dict[str, str], label: str | None
+) -> dict[str, str]:
     features = {}
-    for column, name in found.items():
-        if name is None or name in features:
+    for column in layout.columns:
+        name = found.get(column)
+        if name is None or (name != column and name in found):
             hint = closest_hint(column, set(names) - set(layout.columns))
             raise source.error(
                 f'has no column "{column}", which the model was trained on.'
@@ -111,7 +140,7 @@ def _roles_for_model(
         raise source.error(f'column "{label}" is a feature of the model. Give another --label.')
     if recased := [name for name, column in features.items() if name != column]:
         source.note(f"{listed(recased)} matched the model's columns apart from letter case.")
-    return Roles(features, label, group)
+    return features
 
 
 def _by_position(
@@ -129,7 +158,8 @@ def _by_position(
     if order is None:
         raise source.error(
             f"has {counted(len(names), 'column')}, which cannot be matched by position with the "
-            f"model's {len(layout.columns)}. Add a header that names {listed(layout.columns)}."
+            f"model's {len(layout.columns)}. Give it a header that names {listed(layout.columns)}, "
+            "or say with --label and --ignore which columns are not features."
         )
     name_of = dict(zip(order, names, strict=True))
     label_text = f", with column {order.index(label) + 1} as the label" if label in order else ""
@@ -141,27 +171,16 @@ def _is_numbered(name: str) -> bool:
     return re.fullmatch(r"x(0|[1-9][0-9]{0,5})", name) is not None
 
 
-def _folded(name: str) -> str:
-    return tidy(name).casefold()
-
-
-def _find(names: list[str], wanted: str) -> str | None:
-    if wanted in names:
-        return wanted
-    alike = [name for name in names if _folded(name) == _folded(wanted)]
-    return alike[0] if len(alike) == 1 else None
-
-
-def _required(source: Source, names: list[str], wanted: str, option: str) -> str:
-    if name := _find(names, wanted):
-        return name
+def _required(source: Source, names: list[str], wanted: str, role: str) -> str:
+    if found := find_columns(names, [wanted]):
+        return found[wanted]
     hint = closest_hint(wanted, names) or f" It has {listed(names)}."
-    raise source.error(f'has no column "{wanted}", which {option} names.{hint}')
+    raise source.error(f'has no column "{wanted}" to use as the {role}. Check --{role}.{hint}')
 
 
 def _usual_label(source: Source, names: list[str]) -> str | None:
     # "label (2)" is a repeated name, and would give the label away as a feature.
-    usual = [name for name in names if _folded(name).removesuffix(" (2)") in LABEL_NAMES]
+    usual = [name for name in names if folded(name).removesuffix(" (2)") in LABEL_NAMES]
     if len(usual) > 1:
         raise source.error(f"has columns {listed(usual)}. Say which is the label with --label.")
     return usual[0] if usual else None

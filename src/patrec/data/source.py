@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from patrec.errors import InputError
 
@@ -35,7 +35,7 @@ OTHER_TEXT_SUFFIXES = {".ts", ".json", ".jsonl", ".html", ".xml"}
 
 @dataclass
 class Source:
-    """One file. `data` is UTF-8 with "\\n" line ends: half the memory of a `str` and its copy."""
+    """One file. `data` is UTF-8 with "\\n" line ends, which pandas parses without a copy."""
 
     name: str
     data: bytes = b""
@@ -60,8 +60,8 @@ def open_source(path: Path, encoding: str | None) -> Source:
     source = Source(str(path))
     data = _unpacked(source, path)
     kind = next((kind for magic, kind in OTHER_FORMATS.items() if data.startswith(magic)), None)
-    if suffixes := OTHER_TEXT_SUFFIXES & {Path(path.name.lower().removesuffix(".gz")).suffix}:
-        kind = f"a {suffixes.pop()} file"
+    if (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) in OTHER_TEXT_SUFFIXES:
+        kind = f"a {suffix} file"
     if kind:
         raise source.error(f"is {kind}, which patrec does not read. {SAVE_AS}")
     if encoding or not data.isascii() or b"\0" in data:
@@ -107,9 +107,15 @@ def _unpacked(source: Source, path: Path) -> bytes:
         raise source.error(f"cannot be read ({error.strerror}). Check the path.") from None
 
 
+def _doubt(match: CharsetMatch) -> tuple[bool, float, int]:
+    # The library breaks ties by language, which a table has too few words to show.
+    return match.encoding != "utf_8", match.chaos, ENCODINGS.index(match.encoding)
+
+
 def _decoded(source: Source, data: bytes, encoding: str | None) -> str:
     if encoding is None:
-        match = from_bytes(data, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+        matches = from_bytes(data, threshold=1, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+        match = min(matches, key=_doubt, default=None)
         if match is None:
             raise source.error(
                 "is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. "

@@ -32,7 +32,7 @@ def read_arff(source: Source, request: Request) -> Dataset:
     lines = _Lines(source)
     try:
         content = arff.load(lines, return_type=arff.DENSE_GEN)
-        rows = {lines.number: [cell or "" for cell in row] for row in content["data"]}
+        rows = [(lines.number, [cell or "" for cell in row]) for row in content["data"]]
     except InputError:
         raise
     except (arff.ArffException, ValueError, IndexError) as error:
@@ -42,9 +42,10 @@ def read_arff(source: Source, request: Request) -> Dataset:
             lines.number,
         ) from None
     names = [tidy(name) for name, _ in content["attributes"]]
-    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=names, dtype=object)
+    index = [line for line, _ in rows]
+    table = pd.DataFrame([cells for _, cells in rows], index, names, dtype=object)
     numeric = {names[position] for position in lines.numeric}
-    roles = assign_roles(source, names, request)
+    roles = assign_roles(source, names, request, text=set(names) - numeric)
     if roles.label in numeric:
         table[roles.label] = table[roles.label].map(canonical).astype(object)
     for name, column in roles.features.items():

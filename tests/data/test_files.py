@@ -1,0 +1,85 @@
+import gzip
+import random
+import subprocess
+import sys
+
+import pytest
+
+from patrec.data import read
+from patrec.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        *[(("温度", "是", "否"), name) for name in ("utf-8", "utf-8-sig", "utf-16", "gbk")],
+        (("类别", "气体", "乙醇"), "gbk"),
+        (("Température", "café", "thé"), "cp1252"),
+        (("t", "p", "q"), "utf-16-le"),
+    ],
+)
+def test_the_encoding_is_detected(write, words, encoding):
+    data = read(write("{},label\n1.5,{}\n2.5,{}\n".format(*words).encode(encoding)))
+    assert (*data.X, *data.y) == words
+
+
+def test_a_given_encoding_overrides_detection(write):
+    path = write("a,label\n1,газ\n".encode("koi8-r"))
+    assert read(path, encoding="koi8-r").y[0] == "газ"
+    with pytest.raises(InputError, match="line 2: is not utf-8"):
+        read(path, encoding="utf-8")
+    with pytest.raises(InputError, match="no known encoding"):
+        read(path, encoding="utf-9")
+
+
+def test_gzip_is_known_by_its_content(write):
+    assert read(write(gzip.compress(b"a,label\n1,p\n"))).X.shape == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf \n", "is empty"),
+        (b"# only this\n", "no data rows"),
+        (gzip.compress(b"a,label\n1,p\n")[:-9], "damaged gzip"),
+        (b"PK\x03\x04\x14\x00", "Excel"),
+        (b"a,label\n1,p\n2,\0\0\0\0", "not text"),
+        (random.Random(0).randbytes(3000), "not text"),
+    ],
+    ids=range(7),
+)
+def test_a_file_without_a_table_is_refused(write, content, cause):
+    with pytest.raises(InputError, match=f"data.csv.*{cause}"):
+        read(write(content))
+
+
+def test_a_missing_file_and_a_folder_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.csv does not exist"):
+        read(tmp_path / "absent.csv")
+    with pytest.raises(InputError, match="is a folder"):
+        read(tmp_path)
+
+
+def test_files_are_joined_by_column_name_and_each_is_a_group(write):
+    first, second = write("a,b,gas\n1,2,p\n", "1.csv"), write("gas;b;a\nq;4;3\n", "2.csv")
+    data = read(first, second)
+    assert data.X.to_dict("list") == {"a": [1, 3], "b": [2, 4]}
+    assert data.y.tolist() == ["p", "q"]
+    assert data.groups.tolist() == [str(first), str(second)]
+
+
+def test_files_that_disagree_are_refused(write):
+    first, wider = write("a,label\n1,p\n", "1.csv"), write("a,b,label\n1,2,q\n", "2.csv")
+    with pytest.raises(InputError, match=r'1\.csv has no column "b"'):
+        read(first, wider)
+    assert read(first, wider, ignore=["b"]).extras["b"].tolist() == ["", "2"]
+    with pytest.raises(InputError, match=r"numbers in .*1\.csv but text in .*3\.csv"):
+        read(first, write("a,label\nERR,q\n", "3.csv"))
+    with pytest.raises(InputError, match="given twice"):
+        read(first, first)
+
+
+def test_importing_the_package_leaves_the_slow_libraries_alone():
+    code = "import sys, patrec.data; sys.exit(bool({'sklearn', 'numba'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
