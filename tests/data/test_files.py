@@ -15,6 +15,7 @@ from patrec.errors import InputError
         *[(("温度", "是", "否"), name) for name in ("utf-8", "utf-8-sig", "utf-16", "gbk")],
         (("类别", "气体", "乙醇"), "gbk"),
         (("Température", "café", "thé"), "cp1252"),
+        (("t", "éé", "µ°"), "utf-8"),
         (("t", "p", "q"), "utf-16-le"),
     ],
 )

@@ -14,7 +14,7 @@ GAPS = frozenset(
     {"", "?", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "-nan", "null", "Null", "NULL"}
     | {sign + word for sign in ("", "+", "-") for word in ("inf", "Inf", "INF", "Infinity")}
 )
-NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+NUMBER = re.compile(r"[+-]?([0-9]+(,[0-9]+|\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 # Meant as a number, but not readable as one: 1,234.5 or 12.5 V or 45%.
 _DRESSED_NUMBER = re.compile(
     r"[+−-]?(\d{1,3}([,.'\s]\d{3})+([.,]\d+)?|\d+[.,]\d+\s?[^\W\d]{0,4}|\d+([.,]\d+)?\s?(%|°\w?))"

@@ -27,8 +27,6 @@ from patrec.data.header import find_header
 from patrec.data.roles import Request, assign_roles
 from patrec.data.source import Source, counted, listed
 
-# pandas' exact conversion takes three times as long as its usual one, which can miss the last bit.
-EXACT_BYTES = 8 << 20
 BLOCK_CELLS = 500_000
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|合计|总计):?", re.IGNORECASE)
 
@@ -107,7 +105,6 @@ def _parse_regular(body: Body) -> pd.DataFrame | None:
             keep_default_na=False,
             na_values=gaps,
             skipinitialspace=True,
-            float_precision="round_trip" if len(data) < EXACT_BYTES else "high",
         )
     except ValueError:
         return None

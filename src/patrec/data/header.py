@@ -92,8 +92,12 @@ def _row_unlike_data(
     if not numeric:
         return _header_over_text(source, full, request)
 
-    def promise(row: Row) -> tuple[bool, int]:
-        return _is_full(row, width), len({*row.cells, ""})
+    lines = {row.line for row in head}
+
+    def promise(row: Row) -> tuple[bool, bool, bool, int]:
+        fits = _filled_width(row.cells) <= width
+        # A blank line sets a title apart, however many words it has.
+        return _is_full(row, width), fits, row.line + 1 in lines, len({*row.cells, ""})
 
     first = next((r for r in full if _is_data(r, numeric) and len(r.cells) >= width), head[-1])
     above = [row for row in head if row.line < first.line and not _is_data(row, numeric)]

@@ -1,7 +1,9 @@
 """A file's bytes as UTF-8 text, with the notes and errors that name the file."""
 
+import codecs
 import gzip
 import io
+import math
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -65,7 +67,7 @@ def open_source(path: Path, encoding: str | None) -> Source:
     if kind:
         raise source.error(f"is {kind}, which patrec does not read. {SAVE_AS}")
     if encoding or not data.isascii() or b"\0" in data:
-        data = _decoded(source, data, encoding).removeprefix("\ufeff").encode()
+        data = _as_utf8(source, data, encoding or _detected_encoding(source, data))
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (position := data.find(b"\0")) >= 0:
@@ -112,26 +114,35 @@ def _doubt(match: CharsetMatch) -> tuple[bool, float, int]:
     return match.encoding != "utf_8", match.chaos, ENCODINGS.index(match.encoding)
 
 
-def _decoded(source: Source, data: bytes, encoding: str | None) -> str:
-    if encoding is None:
-        matches = from_bytes(data, threshold=1, cp_isolation=ENCODINGS, preemptive_behaviour=False)
-        match = min(matches, key=_doubt, default=None)
-        if match is None:
-            raise source.error(
-                "is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. "
-                f"If it is text, name its encoding with --encoding. If not: {SAVE_AS}"
-            )
-        if not match.encoding.startswith("utf"):
-            source.note(f"read as {match.encoding}; if names look wrong, give --encoding.")
-        return str(match)
+def _detected_encoding(source: Source, data: bytes) -> str:
+    allowed, threshold = ENCODINGS, 1.0
+    if b"\0" not in data:
+        # Then it is no UTF-16 table, a few lines tell, and no wording is too odd to be text.
+        allowed, threshold = [name for name in ENCODINGS if "16" not in name], math.inf
+        data = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 500))
+    matches = from_bytes(
+        data, threshold=threshold, cp_isolation=allowed, preemptive_behaviour=False
+    )
+    match = min(matches, key=_doubt, default=None)
+    if match is None:
+        raise source.error(
+            "is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. "
+            f"If it is text, name its encoding with --encoding. If not: {SAVE_AS}"
+        )
+    if not match.encoding.startswith("utf"):
+        source.note(f"read as {match.encoding}; if names look wrong, give --encoding.")
+    return match.encoding
+
+
+def _as_utf8(source: Source, data: bytes, encoding: str) -> bytes:
     try:
-        return data.decode(encoding)
+        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except LookupError:
         raise source.error(
             f'cannot be read as "{encoding}", which is no known encoding. Try utf-8, gbk or cp1252.'
         ) from None
     except UnicodeDecodeError as error:
         raise source.error(
-            f"is not {encoding} text. Give another --encoding, or none.",
+            f"is not {encoding} text. Name its encoding with --encoding, or save it as UTF-8.",
             data.count(b"\n", 0, error.start) + 1,
         ) from None
