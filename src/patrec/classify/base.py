@@ -1,0 +1,32 @@
+"""What classifiers share."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from patrec.arrays import Array, FloatArray
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A classifier that gives each class a score, and predicts the one that scores highest."""
+
+    classes_: Array
+
+    def class_scores(self, X: Any) -> FloatArray:
+        """Rows × classes, on a scale like that of log-probabilities, ready to be calibrated."""
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> Array:
+        best = self.class_scores(X).argmax(axis=1)
+        return np.take(self.classes_, best)
+
+
+def as_decision_function(scores: FloatArray) -> FloatArray:
+    """scikit-learn's convention: with two classes, one value, positive for the second."""
+    return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+
+def log_shares(shares: FloatArray) -> FloatArray:
+    """Class scores from shares of a vote, where a share of 0 is not a certainty."""
+    return np.log(shares + 0.01)

@@ -1,0 +1,1 @@
+"""Splits that do not flatter, and scores with intervals."""

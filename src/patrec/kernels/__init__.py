@@ -1,0 +1,15 @@
+"""Arrays in, arrays out: the few compiled loops that carry every method.
+
+Read them in this order:
+
+- `compiling`, `pool`: how a kernel is compiled, and how it is spread over the cores.
+- `vector`: a SIMD type for Numba, which by itself vectorises neither `exp` nor `argmax`.
+- `tiles`: the one inner loop, six points against a panel of points.
+- `neighbours`, `hull`, `gram`: reductions over those tiles.
+- `smo`, `svm`: the support vector solver and its driver.
+- `gaussian`, `trees`: log-densities and forests.
+
+A compiled function is serial, releases the GIL and allocates nothing: its Python driver cuts the
+work into blocks of a fixed size and hands it scratch arrays. So results never depend on the number
+of threads, and Ctrl-C is seen between blocks.
+"""

@@ -1,0 +1,77 @@
+"""The decorators that turn a Python function into machine code, cached on disk."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from typing import Any, ParamSpec, TypeVar, cast
+
+from numba import njit
+from numba.core import event
+
+Params = ParamSpec("Params")
+Result = TypeVar("Result")
+
+# Numba's cache notices an edit to a function's own file, but not to a helper that it imports.
+# A digest of the whole package in each cache file's name makes it notice both.
+_SOURCES = sorted(files("patrec.kernels").iterdir(), key=lambda source: source.name)
+_DIGEST = hashlib.sha256(
+    b"".join(source.read_bytes() for source in _SOURCES if source.name.endswith(".py"))
+).hexdigest()[:8]
+
+# _nrt=False: no allocation, and so no reference counts for the threads to fight over.
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": False,
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+
+
+def _compile(function: Callable[Params, Result], **options: Any) -> Callable[Params, Result]:
+    return cast("Callable[Params, Result]", njit(**_OPTIONS | options)(function))
+
+
+def kernel(function: Callable[Params, Result]) -> Callable[Params, Result]:
+    """Compile a function that Python calls."""
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return _compile(function, cache=True)
+    except RuntimeError:  # neither the install nor the home folder can be written to
+        return _compile(function)
+
+
+def routine(function: Callable[Params, Result]) -> Callable[Params, Result]:
+    """Compile a function that only kernels call."""
+    return _compile(function, no_cpython_wrapper=True)
+
+
+def inlined(function: Callable[Params, Result]) -> Callable[Params, Result]:
+    """Compile a routine into each caller: for inner loops, where a call would spill vectors."""
+    return _compile(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def summing(function: Callable[Params, Result]) -> Callable[Params, Result]:
+    """Like `inlined`, and free to add in any order, which lets LLVM vectorise a sum."""
+    fastmath = {"reassoc", "contract"}
+    return _compile(function, no_cpython_wrapper=True, forceinline=True, fastmath=fastmath)
+
+
+@contextmanager
+def when_compiling(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` once if anything has to be compiled, rather than read from the cache."""
+
+    class FirstCompilation(event.Listener):
+        announced = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.announced:
+                self.announced = True
+                announce()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", FirstCompilation()):
+        yield

@@ -1,0 +1,216 @@
+"""Exact k nearest neighbours at the speed of float32.
+
+Tiles give ‖x‖² − 2x·y + ‖y‖² quickly but roughly, so they only serve as a sieve. With both squared
+lengths shrunk by the worst possible rounding error, that sum is a *lower bound* on the squared
+distance. A point whose bound exceeds the k-th best distance so far cannot be a neighbour; the few
+that pass are measured properly, in float64 and by differences. The answer is therefore the one that
+brute force gives, with ties going to the earlier row.
+
+Going through n points in random order, about k·ln(n/k) would pass. To do better, the sieve notes
+the least bound in each lane. Those belong to `LANES` different points, so the k-th smallest of them
+limits the k-th distance before any point has been measured.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from patrec.arrays import FloatArray, IntArray
+from patrec.kernels.compiling import inlined, kernel, summing
+from patrec.kernels.pool import blocks, parallel_map
+from patrec.kernels.tiles import (
+    TILE_ROWS,
+    middle,
+    products,
+    read_only,
+    strip_width,
+    tile_rows,
+    to_panels,
+    to_points,
+)
+from patrec.kernels.vector import (
+    LANES,
+    Lanes,
+    aligned,
+    bits,
+    fma,
+    full,
+    largest,
+    load,
+    lowest_bit,
+    minimum,
+    spread,
+    store,
+    where,
+)
+
+_ALL_LANES = (1 << LANES) - 1
+_UNDERFLOW = 1e-30  # more than float32 can lose to underflow in one distance
+_FAR = 1e30  # squared lengths beyond this may overflow in a tile, so their points skip the sieve
+_BLOCK_WORK = 4e9  # multiplications in one block of queries: well under a second on any CPU
+
+
+class _Points(NamedTuple):
+    exact: FloatArray
+    rough: FloatArray  # centred, scaled and in float32: rows for queries, panels for references
+    lengths: FloatArray  # squared, of the rough points, shrunk by the rounding error
+
+
+@dataclass(eq=False)
+class NeighbourIndex:
+    """Reference rows, laid out for searching.
+
+    >>> index = NeighbourIndex(np.array([[0.0], [10.0], [3.0]]))
+    >>> index.search(np.array([[1.0]]), 2)
+    (array([[1., 4.]]), array([[0, 2]]))
+    """
+
+    references: FloatArray
+
+    def __post_init__(self) -> None:
+        self.references = references = read_only(self.references)
+        count, n_features = references.shape
+        self._origin = middle(references)
+        reach = np.abs(references[:: max(1, count // 32)] - self._origin).max()
+        self._scale = 1 / reach if 1e-150 < reach < 1e150 else 1.0
+        self._error = (n_features + 16) * 2.0**-23
+        rough = self._roughen(self.references)
+        rough.lengths[count:] = np.inf
+        self._panels = rough._replace(rough=to_panels(rough.rough))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.references,)
+
+    def search(
+        self, queries: FloatArray, k: int, n_jobs: int | None = 1
+    ) -> tuple[FloatArray, IntArray]:
+        """Squared distances to each query's k nearest references, and their rows; nearest first."""
+        if not 0 < k <= len(self.references) or queries.shape[1] != self.references.shape[1]:
+            raise ValueError(
+                f"Cannot find {k} neighbours of {queries.shape} in {self.references.shape}."
+            )
+        distances = np.full((len(queries), k), np.inf)
+        # Should distances overflow, the first rows stand, as in any other tie.
+        found = np.tile(np.arange(k), (len(queries), 1))
+        width = strip_width(queries.shape[1], min(len(self.references), 4096))
+
+        def search_block(block: slice) -> None:
+            count = block.stop - block.start
+            lane_minima = np.full((count, LANES), np.inf, np.float32)
+            _search(
+                self._roughen(read_only(queries[block])),
+                np.arange(count),
+                self._panels,
+                self._scale**2,
+                self._error,
+                aligned((TILE_ROWS, width)),
+                lane_minima,
+                distances[block],
+                found[block],
+            )
+
+        size = int(np.clip(_BLOCK_WORK / self.references.size, TILE_ROWS, 64 * TILE_ROWS))
+        parallel_map(search_block, blocks(len(queries), size), n_jobs)
+        return distances, found
+
+    def _roughen(self, X: FloatArray) -> _Points:
+        rough, lengths = to_points(X, self._origin, self._scale)
+        lengths *= 1 - self._error
+        lengths[lengths > _FAR] = np.nan  # NaN exceeds no limit, and is no lane's minimum
+        return _Points(X, rough, lengths)
+
+
+def without_self(distances: FloatArray, found: IntArray) -> tuple[FloatArray, IntArray]:
+    """From a search for the references themselves, drop each one as its own neighbour."""
+    own = found == np.arange(len(found))[:, None]
+    own[~own.any(axis=1), -1] = True  # earlier copies of the row have crowded it out
+    shape = len(found), found.shape[1] - 1
+    return distances[~own].reshape(shape), found[~own].reshape(shape)
+
+
+@kernel
+def _search(
+    queries: _Points,
+    order: IntArray,
+    references: _Points,
+    squared_scale: float,
+    error: float,
+    bounds: FloatArray,
+    lane_minima: FloatArray,
+    distances: FloatArray,
+    found: IntArray,
+) -> None:
+    count, k = distances.shape
+    end = len(references.lengths)
+    for first in range(0, end, bounds.shape[1]):  # a strip of references stays in the cache
+        width = min(bounds.shape[1], end - first)
+        for start in range(0, count, TILE_ROWS):
+            rows = tile_rows(order, start, count)
+            for column in range(0, width, LANES):
+                tile = products(queries.rough, rows, references.rough, (first + column) // LANES)
+                lengths = load(references.lengths, first + column)
+                for row in range(TILE_ROWS):  # ‖x‖², the same all along a row, is left out
+                    store(bounds, (row, column), fma(tile[row], -2.0, lengths))
+
+            for query in range(start, min(start + TILE_ROWS, count)):
+                row = query - start
+                length = np.float64(queries.lengths[query])
+                limit = distances[query, k - 1] * squared_scale
+                if k <= LANES and first < 4 * bounds.shape[1]:
+                    least = load(lane_minima, (query, 0))
+                    for column in range(0, width, LANES):
+                        least = minimum(load(bounds, (row, column)), least)
+                    store(lane_minima, (query, 0), least)
+                    # From a lower bound to an upper one, using ‖y‖² ≤ 2‖x‖² + 2‖x − y‖².
+                    bound = _kth_smallest(lane_minima, query, least, k) + length
+                    limit = min(limit, (bound + 8 * error * length) * (1 + 8 * error))
+                sieve = full(limit * (1 + error) - length + _UNDERFLOW)
+                for column in range(0, width, LANES):
+                    passed = bits(load(bounds, (row, column)) > sieve) ^ _ALL_LANES
+                    while passed:
+                        reference = first + column + lowest_bit(passed)
+                        passed &= passed - 1
+                        if reference < len(references.exact):
+                            _offer(
+                                queries.exact, query, references.exact, reference, distances, found
+                            )
+
+
+@inlined
+def _kth_smallest(lane_minima: FloatArray, query: int, least: Lanes, k: int) -> float:
+    """The largest lane that has fewer than k lanes below it."""
+    below = full(0.0)
+    for lane in range(LANES):
+        below = where(least > spread(lane_minima, (query, lane)), below + 1.0, below)
+    return np.float64(largest(where(below < k, least, full(-np.inf))))
+
+
+@inlined
+def _offer(
+    queries: FloatArray,
+    query: int,
+    references: FloatArray,
+    reference: int,
+    distances: FloatArray,
+    found: IntArray,
+) -> None:
+    """Measure one pair exactly, and sort it into the query's list if it belongs there."""
+    distance = _squared_distance(queries, query, references, reference)
+    place = distances.shape[1] - 1
+    if distance < distances[query, place]:
+        while place > 0 and distance < distances[query, place - 1]:
+            distances[query, place] = distances[query, place - 1]
+            found[query, place] = found[query, place - 1]
+            place -= 1
+        distances[query, place] = distance
+        found[query, place] = reference
+
+
+@summing
+def _squared_distance(A: FloatArray, a: int, B: FloatArray, b: int) -> float:
+    total = 0.0
+    for feature in range(A.shape[1]):
+        difference = A[a, feature] - B[b, feature]
+        total += difference * difference
+    return total

@@ -1,0 +1,5 @@
+"""Scaling, whitening and Gaussian estimates."""
+
+from patrec.stats.whitening import LocalWhitening
+
+__all__ = ["LocalWhitening"]
