@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from patrec.data import Dataset, read
-    from patrec.errors import InputError
+    from patrec.errors import DataNote, InputError
     from patrec.recognizer import Recognizer
     from patrec.store import load, save
 
 __version__ = "0.1.0"
-__all__ = ["Dataset", "InputError", "Recognizer", "load", "read", "save"]
+__all__ = ["DataNote", "Dataset", "InputError", "Recognizer", "load", "read", "save"]
 
 # Imported on first use, so that `patrec --help` does not wait for scikit-learn.
 _HOMES = {
+    "DataNote": "errors",
     "Dataset": "data",
     "InputError": "errors",
     "Recognizer": "recognizer",

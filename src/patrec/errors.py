@@ -1,4 +1,4 @@
-"""The one exception for input that a user can mend."""
+"""The one exception for input that a user can mend, and the one warning about data."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -17,3 +17,7 @@ def closest_hint(wanted: str, names: Iterable[object]) -> str:
     by_folded = {str(name).casefold(): name for name in names}
     close = get_close_matches(wanted.casefold(), by_folded, n=1)
     return f' Closest: "{by_folded[close[0]]}".' if close else ""
+
+
+class DataNote(UserWarning):
+    """Something in the data was left out or guessed."""

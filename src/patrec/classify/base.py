@@ -19,7 +19,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         best = self.class_scores(X).argmax(axis=1)
-        return np.take(self.classes_, best)
+        return np.asarray(self.classes_[best])
 
 
 def as_decision_function(scores: FloatArray) -> FloatArray:
@@ -29,4 +29,4 @@ def as_decision_function(scores: FloatArray) -> FloatArray:
 
 def log_shares(shares: FloatArray) -> FloatArray:
     """Class scores from shares of a vote, where a share of 0 is not a certainty."""
-    return np.log(shares + 0.01)
+    return np.asarray(np.log(shares + 0.01))

@@ -175,5 +175,5 @@ def log_posteriors(X: FloatArray, moments: Moments, pooling: float, shrinkage: f
 
 
 def tempered(log_posteriors: FloatArray) -> FloatArray:
-    """Real tails are heavier than Gaussian ones, so large log-odds count only by their logarithm."""
+    """Real tails are heavier than Gaussian ones, so large log-odds count by their logarithm."""
     return -np.log1p(np.minimum(-log_posteriors, 1e300) / 3) * 3

@@ -81,7 +81,7 @@ class LocalHull(Classifier):
 
     def distances(self, X: Any) -> FloatArray:
         """The distance to each class's local hull, rows × classes."""
-        return np.sqrt(self.measure(X, [self.n_neighbors], [self.ridge])[0][0, 0])
+        return np.asarray(np.sqrt(self.measure(X, [self.n_neighbors], [self.ridge])[0][0, 0]))
 
     def class_scores(self, X: Any) -> FloatArray:
         return self.scores_of(self.distances(X) ** 2)
@@ -92,7 +92,7 @@ class LocalHull(Classifier):
 
     def scores_of(self, squared_distances: FloatArray) -> FloatArray:
         """Class scores for what `measure` gives."""
-        return -np.log(squared_distances + self.floor_)
+        return np.asarray(-np.log(squared_distances + self.floor_))
 
     def measure(
         self, X: Any, ks: Sequence[int], ridges: Sequence[float]

@@ -113,9 +113,8 @@ class SVM(Classifier):
     def predict(self, X: Any) -> Array:
         """The class that wins the most pairs; the first of them in a tie, as in LIBSVM."""
         X = validate_new(self, X)
-        return np.take(
-            self.classes_, self.machines_.tally(X, self.n_jobs).votes[:, 0].argmax(axis=1)
-        )
+        winners = self.machines_.tally(X, self.n_jobs).votes[:, 0].argmax(axis=1)
+        return np.asarray(self.classes_[winners])
 
     def decision_function(self, X: Any) -> FloatArray:
         """As in `SVC`. With more than two classes: votes, plus less than ⅓ for their strength."""
@@ -125,7 +124,7 @@ class SVM(Classifier):
         if self.decision_function_shape == "ovo":
             return self.machines_.values(X, self.n_jobs)
         votes, total, _ = self.machines_.tally(X, self.n_jobs)
-        return (votes + total / (3 * (np.abs(total) + 1)))[:, 0]
+        return np.asarray(votes + total / (3 * (np.abs(total) + 1)))[:, 0]
 
     def class_scores(self, X: Any) -> FloatArray:
         """Each class's smallest margin against any other."""

@@ -157,7 +157,7 @@ class TunedSVM(Classifier):
             "rank_test_score": rankdata(-means, "min").astype(np.int64),
         }
         self.best_index_ = int(means.argmax())
-        self.best_params_ = settings[self.best_index_]
+        self.best_params_: dict[str, Any] = settings[self.best_index_]
         self.best_score_ = float(means[self.best_index_])
 
 

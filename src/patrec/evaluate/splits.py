@@ -61,6 +61,7 @@ def choose_split(
     X: FloatArray, labels: IntArray, groups: IntArray | None, n_folds: int, seed: int
 ) -> Split:
     """The split that the data call for. X may have gaps."""
+    units: IntArray
     if groups is not None and groups.max() > 0:
         units, kind = groups.astype(np.int64), "groups"
         reason = f"each of the {groups.max() + 1} groups is tested by a model that has not seen it"
@@ -69,8 +70,8 @@ def choose_split(
         if confined.any():
             units[confined] = (groups.max() + 1 + _class_blocks(labels, n_folds))[confined]
             reason += (
-                f"; but {np.sum(groups_of_class == 1)} of the {len(groups_of_class)} classes occur in "
-                "one group only and are split in consecutive blocks, which may flatter them"
+                f"; but {np.sum(groups_of_class == 1)} of the {len(groups_of_class)} classes "
+                "occur in one group only and are split in consecutive blocks, which may flatter"
             )
     elif follow_in_time(X, labels):
         units, kind = _class_blocks(labels, n_folds), "blocks"

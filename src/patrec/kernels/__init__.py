@@ -7,7 +7,8 @@ Read them in this order:
 - `tiles`: the one inner loop, six points against a panel of points.
 - `neighbours`, `hull`, `gram`: reductions over those tiles.
 - `smo`, `svm`: the support vector solver and its driver.
-- `gaussian`, `trees`: log-densities and forests.
+- `gaussian`: log-densities.
+- `trees`, `growing`: using a forest, and making one.
 
 A compiled function is serial, releases the GIL and allocates nothing: its Python driver cuts the
 work into blocks of a fixed size and hands it scratch arrays. So results never depend on the number

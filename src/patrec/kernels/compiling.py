@@ -12,6 +12,8 @@ from numba.core import event
 Params = ParamSpec("Params")
 Result = TypeVar("Result")
 
+NOTICE = "Compiling for this CPU. It takes some seconds, and happens once after installing."
+
 # Numba's cache notices an edit to a function's own file, but not to a helper that it imports.
 # A digest of the whole package in each cache file's name makes it notice both.
 _SOURCES = sorted(files("patrec.kernels").iterdir(), key=lambda source: source.name)

@@ -27,6 +27,11 @@ def log_densities(
     array([[0.3989]])
     """
     diagonal = factors.ndim == 2
+    if means.shape[1:] != X.shape[1:] or factors.shape not in (
+        means.shape,
+        means.shape + X.shape[1:],
+    ):
+        raise ValueError(f"Rows, means and factors differ: {X.shape, means.shape, factors.shape}.")
     diagonals = factors if diagonal else np.diagonal(factors, axis1=1, axis2=2)
     constants = np.log(diagonals).sum(axis=1) - X.shape[1] / 2 * np.log(2 * np.pi)
     means, factors = read_only(means), read_only(factors[..., None] if diagonal else factors)

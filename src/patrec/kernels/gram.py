@@ -12,6 +12,7 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.kernels.compiling import inlined, kernel, routine
 from patrec.kernels.tiles import (
     TILE_ROWS,
+    Place,
     TileRows,
     products,
     squared_distances,
@@ -86,7 +87,7 @@ def fill_rows(
     points: Points,
     rows: TileRows,
     panels: Panels,
-    first: int,
+    first: Place,
     last: int,
     buffer: FloatArray,
     slots: TileRows,
@@ -120,7 +121,7 @@ def add_weighted_rows(
     n_missing: int,
     buffer: FloatArray,
     sums: FloatArray,
-    first: int,
+    first: Place,
     last: int,
 ) -> None:
     """Add the terms to columns first…last of `sums`, in float64, where large weights can cancel.

@@ -26,13 +26,15 @@ def hull_distances(
     """
     count, k = neighbours.shape
     results = np.empty((len(ridges) + 1, count + LANES))
+    products, factor = aligned((2, k + 1, k + 1, LANES), np.float64)
     _hull_distances(
         read_only(queries),
         read_only(references),
         np.ascontiguousarray(neighbours),
         read_only(ridges),
         aligned((k + 1, queries.shape[1], LANES), np.float64),
-        *aligned((2, k + 1, k + 1, LANES), np.float64),
+        products,
+        factor,
         results,
     )
     return results[:-1, :count].T, results[-1, :count]

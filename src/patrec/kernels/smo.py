@@ -15,8 +15,8 @@ The solver works in *rounds*:
 1. `_choose` a working set: the rows that break this condition most, and those of the last set that
    are *free* (strictly between their bounds).
 2. `_optimise` that set alone, a pair at a time (Fan, Chen and Lin's second-order choice, as in
-   LIBSVM), until its gap has fallen to a fraction. The set is small and in float32, so a step is two
-   short vector loops through the L1 cache, whatever the size of the whole problem.
+   LIBSVM), until its gap has fallen to a fraction. The set is small and in float32, so a step is
+   two short vector loops through the L1 cache, whatever the size of the whole problem.
 3. *Sweep*: subtract the changes' kernel rows from the whole gradient, in float64, so that rounding
    never piles up. Rows are computed six at a time and kept in a bounded cache.
 
@@ -230,7 +230,7 @@ def _end_stage(
 
 
 @inlined
-def _urge(state: State, column: int, rising: bool) -> Lanes:
+def _urge(state: State, column: int, rising: bool | np.bool_) -> Lanes:
     """What the objective gains as β rises (g) or falls (−g); −∞ where its bound forbids that."""
     beta, gradient = load(state.beta, column), load(state.gradient, (0, column))
     never = widen(full(-np.inf))

@@ -23,6 +23,8 @@ TILE_ROWS = 6  # twelve registers of sums, of the sixteen that AVX2 has
 _STRIP_BYTES = 384 * 1024
 
 Tile: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
+# A literal 0 is passed as np.int64(0), or Numba would compile the routine again for that constant.
+Place: TypeAlias = int | np.int64
 TileRows: TypeAlias = tuple[int, int, int, int, int, int]
 
 
@@ -32,9 +34,9 @@ def strip_width(n_features: int, most: int) -> int:
 
 
 def middle(X: FloatArray) -> FloatArray:
-    """A point amid the rows, for centring them. An outlier cannot pull it away, as it would a mean."""
+    """A point amid the rows, for centring them. Unlike a mean, no outlier can pull it away."""
     sample = X[:: max(1, len(X) // 32)]
-    return np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
+    return np.array(np.sort(sample, axis=0)[len(sample) // 2], np.float64)
 
 
 def to_panels(points: FloatArray) -> FloatArray:
@@ -54,6 +56,8 @@ def to_points(X: FloatArray, origin: FloatArray, scale: float) -> tuple[FloatArr
 
     The origin is subtracted in float64, so readings that differ in their ninth digit stay apart.
     """
+    if origin.shape != X.shape[1:]:  # a model file may be wrong, and kernels check no bounds
+        raise ValueError(f"Rows of {X.shape[1:]} do not fit an origin of {origin.shape}.")
     points = np.empty(X.shape, np.float32)
     lengths = np.zeros(padded(len(X)), np.float32)
     _shift(read_only(X), read_only(origin), float(scale), points, lengths)
@@ -87,7 +91,7 @@ def _squared_length(points: FloatArray, row: int) -> float:
 
 
 @inlined
-def tile_rows(rows: IntArray, start: int, stop: int) -> TileRows:
+def tile_rows(rows: IntArray, start: Place, stop: int) -> TileRows:
     """`rows[start:start + 6]`, with `rows[stop - 1]` again where they run out."""
     last = stop - 1
     return (

@@ -49,11 +49,12 @@ def class_shares(forest: Forest, X: FloatArray, n_classes: int, n_jobs: int | No
     shares = np.zeros((len(X), n_classes))
 
     def descend(block: slice) -> None:
-        rows = np.array(X[block].clip(-3e38, 3e38), np.float32, order="C")
-        _descend(forest, rows, *np.empty((2, len(rows)), np.uint32), shares[block])
+        rows = np.array(X[block], np.float32, order="C")
+        node_of, moving = np.empty((2, len(rows)), np.uint32)
+        _descend(forest, rows, node_of, moving, shares[block])
 
     parallel_map(descend, blocks(len(X), _BLOCK_ROWS), n_jobs)
-    shares /= len(forest.roots)
+    shares /= shares.sum(axis=1, keepdims=True)
     return shares
 
 

@@ -56,7 +56,7 @@ class Measure:
     def nearest(
         self, queries: FloatArray, index: NeighbourIndex, k: int, n_jobs: int | None
     ) -> tuple[FloatArray, IntArray]:
-        """Distances to each query's k nearest references and their rows; ties go to earlier rows."""
+        """Distances to each query's k nearest references, and their rows; earlier rows win ties."""
         if self.name in _EMBEDDED:
             squares, found = index.search(queries, k, n_jobs)
             return squares / 2 if self.name in ("cosine", "correlation") else squares**0.5, found
@@ -71,10 +71,8 @@ class Measure:
             return np.take_along_axis(table, found, axis=1), found
 
         size = 1 + _BLOCK_WORK // (index.references.size + 16 * len(index.references))
-        distances, found = zip(
-            *parallel_map(search, blocks(len(queries), size), n_jobs), strict=True
-        )
-        return np.concatenate(distances), np.concatenate(found)
+        parts = parallel_map(search, blocks(len(queries), size), n_jobs)
+        return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
 
     def _table(self, A: FloatArray, B: FloatArray) -> FloatArray:
         table: FloatArray

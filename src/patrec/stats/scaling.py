@@ -7,6 +7,9 @@ import numpy as np
 
 from patrec.arrays import FloatArray
 
+_FEWEST_TO_TRIM = 10
+_LARGEST = 1e300
+
 
 @dataclass(frozen=True)
 class Scaling:
@@ -36,3 +39,47 @@ class Scaling:
         scaled = X - self.mean
         scaled /= self.scale
         return scaled
+
+
+@dataclass(frozen=True)
+class GuardedScaling:
+    """Standardising that one wild reading cannot spoil. Gaps (NaN) stay gaps.
+
+    Fences stand three spans outside the span of a column's middle 98%. Values count toward the mean
+    and the scale only up to the fence, and beyond it they grow by their logarithm.
+
+    >>> X = np.r_[np.arange(99.0), 1e12][:, None]
+    >>> GuardedScaling.fit(X).transform(X)[[0, 98, 99], 0].round(1)
+    array([-1.2,  1. , 31.4])
+    """
+
+    scaling: Scaling
+    low: FloatArray  # the fences, in standard units
+    high: FloatArray
+
+    @classmethod
+    def fit(cls, X: FloatArray) -> Self:
+        ordered = np.sort(X.T.clip(-_LARGEST, _LARGEST), axis=1)  # NaN goes last
+        counts, columns = (~np.isnan(ordered)).sum(axis=1), np.arange(X.shape[1])
+        ordered[counts == 0, 0] = 0
+        trim = np.where(counts < _FEWEST_TO_TRIM, 0, 1 + counts // 100)
+        low, high = ordered[columns, trim], ordered[columns, (counts - 1 - trim).clip(0)]
+        flat = low == high  # but for a few values, which are then all that the column says
+        low = np.where(flat, ordered[:, 0], low)
+        high = np.where(flat, ordered[columns, (counts - 1).clip(0)], high)
+        fences = np.array([low - 3 * (high - low), high + 3 * (high - low)])
+
+        fenced = ordered.T.clip(*fences)
+        present = ~np.isnan(fenced)
+        scaling = Scaling.standardising(np.where(present, fenced, low), present.astype(np.float64))
+        low, high = scaling.transform(fences)
+        return cls(scaling, np.minimum(low, -3), np.maximum(high, 3))
+
+    def transform(self, X: FloatArray) -> FloatArray:
+        with np.errstate(over="ignore"):
+            scaled = self.scaling.transform(X).clip(-_LARGEST, _LARGEST)
+        fenced = scaled.clip(self.low, self.high)
+        scaled -= fenced
+        beyond = scaled != 0
+        fenced[beyond] += np.copysign(np.log1p(np.abs(scaled[beyond])), scaled[beyond])
+        return fenced

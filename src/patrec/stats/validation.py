@@ -48,7 +48,7 @@ def validate_new(estimator: Any, X: Any) -> FloatArray:
     return checked
 
 
-def require(condition: bool, message: str) -> None:
+def require(condition: bool | np.bool_, message: str) -> None:
     """Refuse a parameter."""
     if not condition:
         raise InputError(message)
@@ -58,7 +58,7 @@ def encode_groups(groups: Any, n_rows: int) -> IntArray:
     """Each row's group as a number, counted in order of appearance."""
     groups = np.asarray(groups)
     require(groups.shape == (n_rows,), f"groups must have one entry for each of the {n_rows} rows.")
-    return pd.factorize(groups, use_na_sentinel=False)[0]
+    return np.asarray(pd.factorize(groups, use_na_sentinel=False)[0])
 
 
 def seed_from(random_state: Any) -> int:

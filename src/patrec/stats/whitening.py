@@ -70,18 +70,20 @@ class LocalWhitening(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         require(self.n_neighbors >= 1, "n_neighbors must be at least 1.")
 
         rows = sample_rows(labels, _MOST_ROWS, seed=0)
-        with single_blas_thread():
-            variances, self.components_ = _principal_axes(
-                self._differences(X[rows], labels[rows], len(classes))
-            )
-        level = variances.sum() / X.shape[1] or 1.0
+        differences = self._differences(X[rows], labels[rows], len(classes))
+        level = np.einsum("ij,ij", differences, differences) / differences.size or 1.0
+        variances: FloatArray = np.zeros(0)
+        self.components_: FloatArray = np.zeros((0, X.shape[1]))
+        if shrinkage < 1:
+            with single_blas_thread():
+                variances, self.components_ = _principal_axes(differences)
         self.mean_ = X.mean(axis=0)
         self.scales_ = ((1 - shrinkage) * variances + shrinkage * level) ** -0.5
         self.other_scale_ = float((shrinkage * level) ** -0.5)
         return self
 
     def transform(self, X: Any) -> FloatArray:
-        centred = validate_new(self, X) - self.mean_
+        centred: FloatArray = validate_new(self, X) - self.mean_
         along = centred @ self.components_.T
         along *= self.scales_ - self.other_scale_
         centred *= self.other_scale_

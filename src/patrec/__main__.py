@@ -1,0 +1,3 @@
+from patrec.cli import main
+
+main()

@@ -1,0 +1,224 @@
+"""The commands."""
+
+import io
+import os
+import sys
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import patrec
+from patrec.cli.output import check_target, note, noting, print_result, tell, write_table
+from patrec.errors import InputError
+
+if TYPE_CHECKING:
+    from patrec.data import Dataset
+    from patrec.recognizer import Recognizer
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Data = Annotated[
+    list[Path], Argument(metavar="DATA...", help="CSV, ARFF or LIBSVM files, plain or gzip.")
+]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `patrec train` wrote.")]
+Label = Annotated[
+    str | None,
+    Option(metavar="COL", help="The column of classes. Default: label, class, or else the last."),
+]
+Ignore = Annotated[list[str] | None, Option(metavar="COL", help="Not a feature. Repeatable.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The files' text encoding, if it is misjudged.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"patrec {patrec.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Recognise patterns in sensor data, and say "uncertain" or "unknown" instead of guessing."""
+
+
+@app.command()
+def train(
+    data: Data,
+    out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
+    label: Label = None,
+    group: Annotated[
+        str | None,
+        Option(metavar="COL", help="Rows that share it, such as a day, are validated together."),
+    ] = None,
+    ignore: Ignore = None,
+    use: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="Keep a column that looks like an identifier. Repeatable."),
+    ] = None,
+    method: Annotated[str, Option(metavar="NAME", help="One of `patrec methods`.")] = "auto",
+    loss: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="CSV of costs: a row per true class, a column per decision."),
+    ] = None,
+    reject_cost: Annotated[
+        float | None, Option(metavar="X", help='What it costs to answer "uncertain".')
+    ] = None,
+    unknown_rate: Annotated[
+        float, Option(metavar="RATE", help='The share of known samples that may be "unknown".')
+    ] = 0.02,
+    seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds all chance.")] = 0,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Learn from labelled samples, validate, and write a model."""
+    check_target(out, [*data, loss])
+    costs = None if loss is None else patrec.decide.read_loss(loss, encoding)
+    samples = patrec.read(*data, label=label, group=group, ignore=ignore or (), encoding=encoding)
+    note(samples.notes)
+    model = patrec.Recognizer(
+        method,
+        loss=costs,
+        reject_cost=reject_cost,
+        unknown_rate=unknown_rate,
+        use=use or (),
+        random_state=seed,
+        verbose=True,
+    )
+    with noting():
+        model.fit(samples)
+    patrec.save(model.set_params(verbose=False), out)
+    print_result(f"{model.summary()}\n{'Saved':<13}{out}", model.facts(), as_json)
+
+
+@app.command()
+def predict(
+    model: Model,
+    data: Data,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the CSV here, not to standard output.")
+    ] = None,
+    ignore: Ignore = None,
+    encoding: Encoding = None,
+) -> None:
+    """Decide on new samples: a row of CSV for each, in input order."""
+    if out:
+        check_target(out, [model, *data])
+    with noting(), _announcing_compilation():
+        recognizer, samples = _open(model, data, None, ignore, encoding)
+        decisions = recognizer.decide(samples)
+    write_table(decisions, out)
+
+
+@app.command()
+def evaluate(
+    model: Model,
+    data: Data,
+    label: Annotated[
+        str | None, Option(metavar="COL", help="The column of classes. Default: as in training.")
+    ] = None,
+    ignore: Ignore = None,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Score a model on labelled samples."""
+    from patrec.recognizer.summary import as_text, score_facts, score_lines
+
+    with noting() as notes, _announcing_compilation():
+        recognizer, samples = _open(model, data, label, ignore, encoding)
+        if samples.y is None:
+            raise InputError(
+                f'{data[0]} has no column "{recognizer.label_ or "label"}" to score against. '
+                "Name the column of classes with --label, or use `patrec predict`."
+            )
+        scores = recognizer.evaluate(samples)
+    facts = score_facts(scores) | {"warnings": [*samples.notes, *notes]}
+    print_result(as_text(score_lines(scores, recognizer.rule_)), facts, as_json)
+
+
+@app.command()
+def inspect(model: Model, as_json: Json = False) -> None:
+    """Say what a model is and how it was validated."""
+    with _announcing_compilation():
+        recognizer = _load(model)
+    note(recognizer.notes_)
+    print_result(recognizer.summary(), recognizer.facts(), as_json)
+
+
+@app.command()
+def methods(as_json: Json = False) -> None:
+    """List the names that `train --method` takes."""
+    from patrec.recognizer import METHODS
+
+    rows = [
+        {"name": each.name, "inputs": each.inputs, "description": each.description}
+        for each in METHODS.values()
+    ]
+    lines = [f"{'auto':<10}the default: a blend of svm, hull, trees and gaussian"]
+    lines += [f"{each.name:<10}{each.description}" for each in METHODS.values()]
+    print_result("\n".join(lines), {"methods": rows}, as_json)
+
+
+def _announcing_compilation() -> AbstractContextManager[None]:
+    from patrec.kernels.compiling import NOTICE, when_compiling
+
+    return when_compiling(lambda: tell(NOTICE))
+
+
+def _load(path: Path) -> "Recognizer":
+    from patrec.recognizer import Recognizer
+
+    model = patrec.load(path)
+    if not isinstance(model, Recognizer):
+        raise InputError(
+            f"{path} holds a bare {type(model).__name__}, and commands need a Recognizer. "
+            "Open it in Python with patrec.load, or make a model with `patrec train`."
+        )
+    return model
+
+
+def _open(
+    model: Path, data: list[Path], label: str | None, ignore: list[str] | None, encoding: str | None
+) -> tuple["Recognizer", "Dataset"]:
+    recognizer = _load(model)
+    samples = patrec.read(
+        *data, label=label, ignore=ignore or (), encoding=encoding, layout=recognizer.layout_
+    )
+    note(samples.notes)
+    return recognizer, samples
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a label's letters
+    try:
+        try:
+            app(prog_name="patrec")
+        finally:
+            sys.stdout.flush()
+    except InputError as error:
+        tell(f"Error: {error}")
+        sys.exit(2)
+    except MemoryError:
+        tell("Error: there is not enough memory. Use fewer rows or columns.")
+        sys.exit(2)
+    except OSError as error:
+        # Python flushes once more on exit, and must not meet the same fault again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            tell(f"Error: cannot write the result: {error.strerror or error}.")
+            sys.exit(2)

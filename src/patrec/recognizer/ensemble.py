@@ -1,0 +1,109 @@
+"""Everything that is learned from one set of training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from patrec.arrays import FloatArray, IntArray
+from patrec.decide import Calibration, Typicality
+from patrec.kernels.pool import blocks, parallel_map, single_blas_thread
+from patrec.recognizer.methods import Method, Setting, Task, class_scores
+from patrec.recognizer.spaces import Spaces, Views
+from patrec.recognizer.strangeness import Strangeness
+from patrec.stats.gaps import N_DONORS
+from patrec.stats.sampling import sample_rows
+
+_MANY_GAPS = 0.2  # of a row's cells, above the share that training rows had
+
+
+def most_rows(n_features: int) -> int:
+    """To train anything on. More would add little accuracy, and much time and memory."""
+    return int(np.clip(10_000_000 // n_features, 2000, 200_000))
+
+
+@dataclass(frozen=True)
+class Training:
+    """Training rows in all spaces, and the strangeness measured against them."""
+
+    spaces: Spaces
+    views: Views
+    strangeness: Strangeness
+    classes: IntArray  # those that occur; `labels` counts among them
+    labels: IntArray
+    seed: int
+    n_jobs: int | None
+
+    @classmethod
+    def of(
+        cls, X: FloatArray, labels: IntArray, rows: IntArray, seed: int, n_jobs: int | None
+    ) -> Self:
+        classes, labels = np.unique(labels[rows], return_inverse=True)
+        taken = sample_rows(labels, most_rows(X.shape[1]), seed)
+        X, labels = X[rows[taken]], labels[taken]
+        spaces = Spaces.fit(X, labels, seed, n_jobs)
+        views = spaces.views(X, n_jobs)
+        strangeness = Strangeness.fit(views, labels, seed, n_jobs)
+        return cls(spaces, views, strangeness, classes, labels, seed, n_jobs)
+
+    def task(self, method: Method) -> Task:
+        X, labels = getattr(self.views, method.space), self.labels
+        if method.most_rows and len(X) > method.most_rows:
+            rows = sample_rows(labels, method.most_rows, self.seed)
+            X, labels = X[rows], labels[rows]
+        return Task(X, labels, len(self.classes), self.seed, self.n_jobs)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A fitted classifier of the blend."""
+
+    name: str
+    space: str
+    setting: Setting
+    classifier: Any
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """From the numbers of a row to its posteriors and its typicality."""
+
+    spaces: Spaces
+    members: Sequence[Member]
+    calibration: Calibration
+    strangeness: Strangeness
+    typicality: Typicality
+
+    def estimate(
+        self, X: FloatArray, n_jobs: int | None, typicality: bool = True
+    ) -> tuple[FloatArray, FloatArray]:
+        """Posteriors, and typicalities, which are left at 0 unless asked for."""
+        posteriors, typicalities = np.ones((len(X), len(self.calibration.bias))), np.zeros(len(X))
+
+        def estimate_block(block: slice) -> None:
+            rows = X[block]
+            views = self.spaces.views(rows, n_jobs)
+            posteriors[block] = self._posteriors(views)
+            gaps = np.isnan(rows).mean(axis=1)
+            if typicality:
+                usual = self.typicality.of(self.strangeness.of(views, n_jobs))
+                typicalities[block] = np.where(gaps < 1, usual, 0)
+            # One filling would hide how little such a row says. Several disagree, as they should.
+            vague = np.flatnonzero(gaps > _MANY_GAPS + self.spaces.gap_rates.mean())
+            if len(vague):
+                draws = (self.spaces.views(rows[vague], n_jobs, rank) for rank in range(N_DONORS))
+                posteriors[block][vague] = np.mean([*map(self._posteriors, draws)], axis=0)
+
+        size = int(np.clip(2**20 // (X.shape[1] + 8 * posteriors.shape[1]), 64, 1024))
+        with single_blas_thread():
+            parallel_map(estimate_block, blocks(len(X), size), n_jobs)
+        return posteriors, typicalities
+
+    def _posteriors(self, views: Views) -> FloatArray:
+        if not self.members:
+            return np.full((len(views.standard), len(self.calibration.bias)), 1.0)
+        scores = [
+            class_scores(each.classifier, getattr(views, each.space)) for each in self.members
+        ]
+        return self.calibration.posteriors(np.array(scores))

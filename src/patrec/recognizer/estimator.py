@@ -1,0 +1,304 @@
+"""`Recognizer`."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from patrec.arrays import Array, FloatArray
+from patrec.data import Dataset, Layout
+from patrec.data.source import counted, listed
+from patrec.decide import DecisionRule
+from patrec.errors import DataNote, closest_hint
+from patrec.evaluate import Scores, score_decisions
+from patrec.evaluate.splits import choose_split
+from patrec.kernels.pool import single_blas_thread
+from patrec.recognizer import summary
+from patrec.recognizer.columns import CONSTANT, DUPLICATE, Columns, TextColumn
+from patrec.recognizer.ensemble import most_rows
+from patrec.recognizer.identifiers import has_id_name, text_identifier
+from patrec.recognizer.labels import as_trained, label_array, training_labels
+from patrec.recognizer.methods import Method, methods_for
+from patrec.recognizer.progress import progress_bar
+from patrec.recognizer.search import Search
+from patrec.recognizer.table import as_table, has_names
+from patrec.stats.validation import encode_groups, require, seed_from
+
+_FOLDS = 5
+
+
+class Recognizer(ClassifierMixin, BaseEstimator):
+    """From a table of measurements to decisions: a class, "uncertain" or "unknown".
+
+    X may be an array, a DataFrame with text columns and gaps, or a `Dataset`. Whatever is left out
+    or guessed is said in a `DataNote` warning.
+
+    Parameters
+    ----------
+    method
+        "auto" to tune and blend several classifiers, a name from `patrec methods`, or any
+        scikit-learn classifier, which is given standardised numbers without gaps.
+    loss
+        `loss[true, decision]`: an array in the order of `classes_`, a labelled DataFrame, or the
+        path of a CSV file. One more column, named "reject" in a table, prices rejection.
+    reject_cost
+        What a rejection costs. A sample is uncertain when every decision risks more.
+    unknown_rate
+        The share of known samples that may be called unknown.
+    use
+        Columns to keep although they look like identifiers, counters or timestamps.
+    random_state
+        Seeds the folds, the samples and the trees.
+    n_jobs
+        Threads; all cores by default. The result does not depend on it.
+    verbose
+        Show a progress bar on standard error.
+
+    Attributes
+    ----------
+    classes_
+        The sorted labels.
+    method_
+        The methods that were kept, such as "svm + hull + trees".
+    validation_
+        The split that was used, why, and the `scores` that it gave.
+    notes_
+        What was left out or guessed in training.
+    rule_
+        The `DecisionRule`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> iris = load_iris()
+    >>> model = Recognizer().fit(iris.data, iris.target_names[iris.target])
+    >>> model.decide([[5.0, 3.4, 1.5, 0.2], [9.0, 0.5, 1.0, 4.0]])[["decision", "status"]]
+      decision    status
+    0   setosa  accepted
+    1     None   unknown
+    """
+
+    def __init__(
+        self,
+        method: Any = "auto",
+        *,
+        loss: Any = None,
+        reject_cost: float | None = None,
+        unknown_rate: float = 0.02,
+        use: Sequence[str] = (),
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.method = method
+        self.loss = loss
+        self.reject_cost = reject_cost
+        self.unknown_rate = unknown_rate
+        self.use = use
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Rows of one group stay on one side of every split. A `Dataset` has y and groups."""
+        data = X if isinstance(X, Dataset) else None
+        if data:
+            X, y = data.X, data.y if y is None else y
+            groups = data.groups if groups is None else groups
+        table = as_table(X)
+        n_rows = len(next(iter(table.values())))
+        label = name if isinstance(name := getattr(y, "name", None), str) else None
+        classes, labels, notes = training_labels(label_array(y, n_rows), label)
+        require(n_rows > 1, "There is only 1 sample. Training needs two or more.")
+        rule = DecisionRule.of(classes, self.loss, self.reject_cost, self.unknown_rate)
+        methods = methods_for(self.method, len(classes))
+        columns, column_notes = Columns.fit(
+            table, [self.use] if isinstance(self.use, str) else self.use
+        )
+        features, cell_notes = columns.encode(table)
+        notes += column_notes + cell_notes + _sampling_notes(features.shape, methods)
+        units = None if groups is None else encode_groups(groups, n_rows)
+        if units is not None and not units.any():
+            notes.append("All rows are in one group, so the groups play no part in validation.")
+
+        seed = seed_from(self.random_state)
+        with progress_bar(self.verbose) as report, single_blas_thread():
+            split = choose_split(features, labels, units, _FOLDS, seed)
+            search = Search(
+                features, labels, len(classes), split, methods, seed, self.n_jobs, report
+            )
+            ensemble, trial = search.run()
+        scores = None
+        if len(trial.rows):
+            decisions = rule.decide(trial.posteriors, trial.typicalities)
+            truth = classes[labels[trial.rows]]
+            scores = score_decisions(decisions, truth, rule, split.units[trial.rows])
+
+        # Set only now, so that an interrupted fit leaves the estimator as it was.
+        self.classes_, self.rule_, self.columns_, self.ensemble_ = classes, rule, columns, ensemble
+        self.validation_ = summary.Validation(
+            split.kind, int(split.folds.max()) + 1, split.reason, n_rows, scores
+        )
+        self.notes_ = [*(data.notes if data else ()), *notes]
+        self._remember_names(X, label, groups, data)
+        _warn(notes)
+        return self
+
+    def predict_proba(self, X: Any) -> FloatArray:
+        """Calibrated posteriors, in the order of `classes_`."""
+        features = self._features(X)
+        return self.ensemble_.estimate(features, self.n_jobs, typicality=False)[0]
+
+    def predict(self, X: Any) -> Array:
+        """The forced choice: the class of least risk, however uncertain or unknown the sample."""
+        posteriors = self.predict_proba(X)
+        return np.take(self.classes_, self.rule_.best(posteriors))
+
+    def decide(self, X: Any) -> pd.DataFrame:
+        """A row for each sample: decision, status, best, confidence, risk and typicality.
+
+        The table has the index of X. For a `Dataset`, its identifier columns come first.
+        """
+        features = self._features(X)
+        decisions = self.rule_.decide(*self.ensemble_.estimate(features, self.n_jobs))
+        if isinstance(X, pd.DataFrame):
+            decisions.index = X.index
+        if isinstance(X, Dataset):
+            names = [
+                name for name in X.extras if name in self.identifiers_ or has_id_name(str(name))
+            ]
+            identifiers = X.extras[names].reset_index(drop=True)
+            identifiers.columns = [f"{n} (input)" if n in decisions else n for n in names]
+            decisions = pd.concat([identifiers, decisions], axis=1)
+        return decisions
+
+    def evaluate(self, X: Any, y: Any = None) -> Scores:
+        """Score the decisions on labelled data, which may hold classes that were never trained."""
+        y = X.y if isinstance(X, Dataset) and y is None else y
+        require(y is not None, "The data has no labels. Name their column with --label.")
+        decisions = self.decide(X)
+        truth = as_trained(label_array(y, len(decisions)), self.classes_)
+        labelled = ~pd.isna(truth)
+        require(bool(labelled.any()), "No row has a label to score against.")
+        notes, known = [], set(self.classes_)
+        if not labelled.all():
+            notes.append(f"Not scored for want of a label: {counted(int(sum(~labelled)), 'row')}.")
+        if new := [str(each) for each in pd.unique(truth[labelled]) if each not in known]:
+            notes.append(
+                f"Never trained, so correct only when unknown: {listed(new)}."
+                + closest_hint(new[0], self.classes_)
+            )
+        _warn(notes)
+        return score_decisions(decisions[labelled], truth[labelled], self.rule_)
+
+    @property
+    def method_(self) -> str:
+        return " + ".join(member.name for member in self.ensemble_.members) or "novelty"
+
+    @property
+    def layout_(self) -> Layout:
+        """What `patrec.read` needs to know to read a file for this model."""
+        used = self.columns_.used
+        return Layout(
+            tuple(column.name for column in used),
+            frozenset(column.name for column in used if isinstance(column, TextColumn)),
+            self.label_,
+            (*self.columns_.left_out, *self.other_columns_),
+        )
+
+    def summary(self) -> str:
+        """What was learned and how well it does, in plain words."""
+        check_is_fitted(self)
+        validation, names = self.validation_, [str(each) for each in self.classes_]
+        size = f"{counted(validation.training_rows, 'row')}, "
+        size += f"{counted(len(self.columns_.used), 'feature')}, {len(names)} "
+        lines = [
+            ("Data", f"{size}{'classes' if len(names) > 1 else 'class'}: {listed(names)}"),
+            ("Method", self.method_),
+            ("Validation", str(validation)),
+        ]
+        if validation.scores:
+            lines += summary.score_lines(validation.scores, self.rule_)
+        else:
+            lines.append(("Accuracy", "not measured: no class has enough samples"))
+        return summary.as_text([*lines, ("Rule", summary.rule_text(self.rule_))])
+
+    def facts(self) -> dict[str, Any]:
+        """The summary as plain data, ready for JSON."""
+        check_is_fitted(self)
+        return {
+            **summary.score_facts(self.validation_.scores),
+            "method": self.method_,
+            "settings": {member.name: member.setting for member in self.ensemble_.members},
+            "validation": str(self.validation_),
+            "training_rows": self.validation_.training_rows,
+            "classes": self.classes_.tolist(),
+            "features": [column.name for column in self.columns_.used],
+            "warnings": self.notes_,
+        }
+
+    def _remember_names(self, X: Any, label: str | None, groups: Any, data: Dataset | None) -> None:
+        self.n_features_in_, self.label_ = len(self.columns_.names), label
+        if has_names(X):
+            self.feature_names_in_ = np.array(self.columns_.names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        extras = {str(name): cells for name, cells in data.extras.items()} if data else {}
+        # Several files make groups named "file", which is no column.
+        group = getattr(groups, "name", None)
+        self.other_columns_ = [
+            *extras,
+            *([group] if isinstance(group, str) and group != "file" else []),
+        ]
+        self.identifiers_ = [
+            *(
+                name
+                for name, why in self.columns_.left_out.items()
+                if why not in (CONSTANT, DUPLICATE)
+            ),
+            *(name for name, cells in extras.items() if _looks_like_identifier(name, cells)),
+        ]
+
+    def _features(self, X: Any) -> FloatArray:
+        check_is_fitted(self)
+        by_name = isinstance(X, Dataset) or (has_names(X) and hasattr(self, "feature_names_in_"))
+        table = as_table(X.X if isinstance(X, Dataset) else X)
+        if not by_name:
+            require(
+                len(table) == self.n_features_in_,
+                f"X has {len(table)} features, but Recognizer is expecting {self.n_features_in_} "
+                "features as input.",
+            )
+            table = dict(zip(self.columns_.names, table.values(), strict=True))
+        features, notes = self.columns_.encode(table)
+        _warn(notes)
+        return features
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+def _looks_like_identifier(name: str, cells: "pd.Series[str]") -> bool:
+    counts = cells.dropna().astype(str).value_counts()
+    is_measurement = counts.index[:200].str.fullmatch(r"[+-]?\d*[.,]\d+([eE].*)?").any()
+    return len(counts) > 0 and not is_measurement and text_identifier(name, counts) is not None
+
+
+def _sampling_notes(shape: tuple[int, ...], methods: Sequence[Method]) -> list[str]:
+    most = most_rows(shape[1])
+    sizes = {method.name: min(most, method.most_rows or most) for method in methods}
+    sampled = [f"{name} {size:,}" for name, size in sizes.items() if size < shape[0]]
+    if not sampled:
+        return []
+    return [f"Of the {shape[0]:,} rows, methods train on a sample: {', '.join(sampled)}."]
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, DataNote, stacklevel=3)

@@ -1,0 +1,75 @@
+"""Checks on the labels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import column_or_1d
+
+from patrec.arrays import Array, IntArray
+from patrec.data.cells import canonical, is_number
+from patrec.data.source import listed
+from patrec.errors import InputError
+from patrec.stats.validation import encode_labels, require
+
+MOST_CLASSES = 1000
+
+
+def label_array(y: Any, n_rows: int) -> Array:
+    require(y is not None, "Recognizer requires y to be passed, but the target y is None.")
+    labels: Array = column_or_1d(y, warn=True)
+    require(len(labels) == n_rows, f"There are {len(labels):,} labels for {n_rows:,} rows.")
+    if labels.dtype == object:  # numbers in an object column are numbers
+        labels = np.asarray(pd.Series(labels).infer_objects())
+    return labels
+
+
+def training_labels(y: Array, name: str | None) -> tuple[Array, IntArray, list[str]]:
+    """The classes, each row's place among them, and notes."""
+    column = f'The label column "{name}"' if name else "y"
+    remedy = "Choose the column of classes with --label, or sort these values into classes first."
+    counts = pd.Series(y).value_counts()
+    if _are_measurements(counts) or (y.dtype.kind == "f" and (np.nan_to_num(y) % 1).any()):
+        raise InputError(
+            f"{column} holds continuous measurements, not classes: {len(counts):,} different "
+            f"numbers, such as {counts.index[0]}. {remedy}"
+        )
+    if len(counts) > MOST_CLASSES or len(counts) > max(50, 0.9 * len(y)):
+        raise InputError(
+            f"{column} has {len(counts):,} different values in {len(y):,} rows, too many for "
+            f"classes (the limit is {MOST_CLASSES:,}, and some must repeat). {remedy}"
+        )
+    require(
+        pd.api.types.infer_dtype(y) not in ("mixed", "mixed-integer"),
+        f"{column} mixes text with numbers. Make all labels text.",
+    )
+    classes, labels = encode_labels(y)
+    notes = []
+    if len(classes) == 1:
+        notes.append(
+            f'All rows are of one class, "{classes[0]}", so the model is a novelty detector: it '
+            "accepts what is like them and calls the rest unknown."
+        )
+    elif rare := [str(each) for each in classes[np.bincount(labels) < 3]]:
+        notes.append(
+            f"Classes with one or two samples are kept, but cannot be validated: {listed(rare)}."
+        )
+    return classes, labels, notes
+
+
+def _are_measurements(counts: "pd.Series[int]") -> bool:
+    """Numbers may well name classes, such as concentrations. But then each was taken many times."""
+    names = [str(name) for name in counts.index[: MOST_CLASSES + 1]]
+    if len(names) < 10 or not all(map(is_number, names)):
+        return False
+    whole = all(canonical(name).lstrip("-").isdigit() for name in names)
+    return bool((counts < 3).mean() > 0.2 and (len(names) > 30 or not whole))
+
+
+def as_trained(y: Array, classes: Array) -> Array:
+    """Labels in the type of `classes`, where one side has numbers and the other has their text."""
+    if all(isinstance(each, str) for each in (classes[0], y[0])):
+        return y
+    by_text = {canonical(str(each)): each for each in classes}
+    codes, distinct = pd.factorize(y, use_na_sentinel=False)
+    return np.array([by_text.get(canonical(str(each)), each) for each in distinct], object)[codes]

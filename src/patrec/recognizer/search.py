@@ -1,0 +1,136 @@
+"""Cross-validate the methods, choose among them, and fit the choice on all rows.
+
+Effort depends on the size of the data alone. Up to `_ROWS_AT_ONCE` rows, one cross-validation tries
+every setting. With more, it runs on a sample, and a second one tries just the chosen settings at
+full size, because calibration and accuracy depend on how many rows a model has seen.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from patrec.arrays import BoolArray, FloatArray, IntArray
+from patrec.decide import Calibration
+from patrec.evaluate.splits import Split, stratified_folds
+from patrec.recognizer.choosing import Chooser, HeldOut
+from patrec.recognizer.ensemble import Ensemble, Member, Training
+from patrec.recognizer.methods import Method, Setting, class_scores
+from patrec.stats.sampling import sample_rows
+
+_ROWS_AT_ONCE = 8000
+_CELLS_AT_ONCE = 2_000_000
+_MOST_TESTED = 30_000
+_MOST_SCORES = 3_000_000  # held-out rows × classes
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Estimates for rows that had no part in any choice made for them."""
+
+    rows: IntArray
+    posteriors: FloatArray
+    typicalities: FloatArray
+
+
+@dataclass(frozen=True)
+class Search:
+    X: FloatArray
+    labels: IntArray
+    n_classes: int
+    split: Split
+    methods: Sequence[Method]
+    seed: int
+    n_jobs: int | None
+    report: Callable[[str, float], None]  # the stage, and the share of it that is done
+
+    def run(self) -> tuple[Ensemble, Trial]:
+        everything = np.arange(len(self.X))
+        at_once = int(np.clip(_CELLS_AT_ONCE // self.X.shape[1], 2000, _ROWS_AT_ONCE))
+        if len(self.X) <= at_once:
+            chooser = self._cross_validate("Searching", everything, everything, None)
+            choice, unspoilt = chooser.choose(), np.ones(len(self.X), bool)
+            settings = self._settings(choice.settings)
+        else:
+            settings, unspoilt = self._search_sample(at_once * 3 // 4)
+            chooser = self._cross_validate("Validating", everything, self._tested(), settings)
+            choice = chooser.choose()
+        held = chooser.held
+        counted = unspoilt[held.rows] & held.taught
+        estimates = (each[counted] for each in chooser.nested_estimates())
+        trial = Trial(held.rows[counted], *estimates)
+
+        self.report("Fitting", 0)
+        training = Training.of(self.X, self.labels, everything, self.seed, self.n_jobs)
+        weights = choice.calibration.weights
+        kept = np.flatnonzero(weights) if weights.any() else np.arange(len(weights))
+        members = []
+        for done, place in enumerate(kept.tolist(), 1):
+            self.report("Fitting", done / (len(kept) + 1))
+            method, setting = self.methods[place], settings[place]
+            classifier = method.fit(setting, training.task(method))
+            members.append(Member(method.name, method.space, setting, classifier))
+        calibration = Calibration(weights[kept], choice.calibration.bias)
+        parts = training.spaces, members, calibration, training.strangeness, choice.typicality
+        return Ensemble(*parts), trial
+
+    def _settings(self, chosen: Sequence[int]) -> list[Setting]:
+        return [method.settings[place] for method, place in zip(self.methods, chosen, strict=True)]
+
+    def _search_sample(self, size: int) -> tuple[list[Setting], BoolArray]:
+        """Settings chosen on a sample of half the rows, and the other half."""
+        unspoilt = stratified_folds(self.labels, 2, self.seed + 1) == 1
+        if all(len(method.settings) == 1 for method in self.methods):
+            return self._settings([0] * len(self.methods)), np.ones_like(unspoilt)
+        half = np.flatnonzero(~unspoilt)
+        rows = half[sample_rows(self.labels[half], size, self.seed)]
+        if not np.ptp(self.split.folds[rows]):  # all folds but one are tiny
+            rows = np.union1d(rows, np.unique(self.split.folds, return_index=True)[1])
+        choice = self._cross_validate("Searching", rows, rows, None).choose()
+        return self._settings(choice.settings), unspoilt
+
+    def _tested(self) -> IntArray:
+        """Rows to validate on: a plain random sample, so that the classes keep their shares."""
+        most = min(_MOST_TESTED, _MOST_SCORES // self.n_classes, 4_000_000 // self.X.shape[1])
+        rows = np.random.default_rng(self.seed).permutation(len(self.X))
+        if self.split.kind == "stratified":  # folds are then all alike, and two can be enough
+            rows = rows[self.split.folds[rows] < max(2, 5 * most // len(rows))]
+        return np.sort(rows[: max(most, 1000)])
+
+    def _cross_validate(
+        self, stage: str, rows: IntArray, tested: IntArray, settings: Sequence[Setting] | None
+    ) -> Chooser:
+        """Train on `rows` and score `tested`, fold by fold, with every setting or the one given."""
+        folds = self.split.folds[tested]
+        counts = [len(method.settings) if settings is None else 1 for method in self.methods]
+        scores = [np.zeros((count, len(tested), self.n_classes), np.float32) for count in counts]
+        strangeness, taught = np.empty(len(tested)), np.empty(len(tested), bool)
+        occurring = np.unique(folds)
+        for turn, fold in enumerate(occurring):
+            self.report(stage, turn / len(occurring))
+            here, others = folds == fold, rows[self.split.folds[rows] != fold]
+            training = Training.of(self.X, self.labels, others, self.seed, self.n_jobs)
+            views = training.spaces.views(self.X[tested[here]], self.n_jobs)
+            strangeness[here] = training.strangeness.of(views, self.n_jobs)
+            taught[here] = np.isin(self.labels[tested[here]], training.classes)
+            for place, method in enumerate(self.methods):
+                self.report(stage, (turn + (place + 1) / (len(counts) + 1)) / len(occurring))
+                task, held = training.task(method), getattr(views, method.space)
+                if task.n_classes == 1:
+                    found: FloatArray = np.zeros((1, len(held), 1))
+                elif settings is None:
+                    found = method.try_all(task, held)
+                else:
+                    found = class_scores(method.fit(settings[place], task), held)[None]
+                scores[place][:, here] = self._with_all_classes(found, training.classes)
+            del training  # or two folds' rows would be held at once
+        held_out = HeldOut(tested, self.labels[tested], folds, taught, scores, strangeness)
+        return Chooser(held_out, self.n_classes)
+
+    def _with_all_classes(self, scores: FloatArray, classes: IntArray) -> FloatArray:
+        """A class that the training rows lacked scores below all others."""
+        if len(classes) == self.n_classes:
+            return scores
+        widened = np.repeat(scores.min(axis=2, keepdims=True) - 1, self.n_classes, axis=2)
+        widened[:, :, classes] = scores
+        return widened

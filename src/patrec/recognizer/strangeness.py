@@ -1,0 +1,68 @@
+"""How far a sample lies from every known class."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from patrec.arrays import FloatArray, IntArray
+from patrec.classify import LocalHull
+from patrec.kernels.neighbours import NeighbourIndex, without_self
+from patrec.recognizer.spaces import Views
+from patrec.stats.sampling import sample_rows
+
+MOST_REFERENCES = 20_000
+_SPACING_POWER = 0.45
+_RIVAL_POWER = 0.15
+
+
+@dataclass(frozen=True)
+class Remoteness:
+    """ln(d₁ / (spacing^0.45 · d₂^0.15)) in one space.
+
+    d₁ and d₂ are the distances to the two nearest classes' local hulls. A known class that is
+    sparse lies further from its own hull, so d₁ is set against the spacing of the samples nearby.
+    A known sample is far nearer to its own class than to the next, so also against d₂.
+    """
+
+    hull: LocalHull
+    index: NeighbourIndex
+    log_spacings: FloatArray  # from each reference to its three nearest
+    floor: float  # of squared distances, so that repeated rows are not infinitely dense
+
+    @classmethod
+    def fit(cls, X: FloatArray, labels: IntArray, n_jobs: int | None) -> Self:
+        index = NeighbourIndex(X)
+        squares, _ = without_self(*index.search(X, min(4, len(X)), n_jobs))
+        spacings = squares.sum(axis=1) / max(1, squares.shape[1])
+        floor = 0.01 * float(np.median(spacings[spacings > 0])) if spacings.any() else 0.01
+        hull = LocalHull(whiten=False, n_jobs=n_jobs).fit(X, labels)
+        return cls(hull, index, np.log(spacings + floor) / 2, floor)
+
+    def of(self, X: FloatArray, n_jobs: int | None) -> FloatArray:
+        logs = np.log(np.sort(self.hull.distances(X), axis=1)[:, :2] ** 2 + self.floor) / 2
+        _, nearest = self.index.search(X, min(10, len(self.log_spacings)), n_jobs)
+        spacing = self.log_spacings[nearest].mean(axis=1)
+        return np.asarray(logs[:, 0] - _SPACING_POWER * spacing - _RIVAL_POWER * logs[:, -1])
+
+
+@dataclass(frozen=True)
+class Strangeness:
+    """The mean `Remoteness` in two spaces.
+
+    One favours the columns that tell the known classes apart. The other counts all columns alike,
+    since a new class may show in one that has been of no use so far.
+    """
+
+    whitened: Remoteness
+    reshaped: Remoteness
+
+    @classmethod
+    def fit(cls, views: Views, labels: IntArray, seed: int, n_jobs: int | None) -> Self:
+        rows = sample_rows(labels, MOST_REFERENCES, seed)
+        spaces = views.whitened, views.reshaped
+        return cls(*(Remoteness.fit(X[rows], labels[rows], n_jobs) for X in spaces))
+
+    def of(self, views: Views, n_jobs: int | None) -> FloatArray:
+        whitened = self.whitened.of(views.whitened, n_jobs)
+        return (whitened + self.reshaped.of(views.reshaped, n_jobs)) / 2

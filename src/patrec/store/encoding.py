@@ -1,0 +1,143 @@
+"""Estimators as JSON and a list of arrays, and back.
+
+None, booleans, whole numbers, finite floats, text and lists stand for themselves. Anything else is
+an object with one telling key. Only the types in `TYPES` are ever built.
+"""
+
+import dataclasses
+import math
+import os
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from patrec.arrays import Array
+from patrec.decide import Calibration, DecisionRule, Typicality
+from patrec.errors import InputError
+from patrec.evaluate import Scores
+from patrec.kernels.neighbours import NeighbourIndex
+from patrec.kernels.svm import KernelFunction, Machines
+from patrec.kernels.trees import Forest
+from patrec.recognizer.columns import Columns, NumberColumn, TextColumn
+from patrec.recognizer.ensemble import Ensemble, Member
+from patrec.recognizer.spaces import Metric, Spaces
+from patrec.recognizer.strangeness import Remoteness, Strangeness
+from patrec.recognizer.summary import Validation
+from patrec.stats.gaps import GapFilling
+from patrec.stats.measures import Measure
+from patrec.stats.power import PowerTransform
+from patrec.stats.scaling import GuardedScaling, Scaling
+
+# Every estimator that one of these exports can be saved.
+ESTIMATORS: dict[str, type[Any]] = {
+    name: value
+    for package in map(import_module, ("patrec.classify", "patrec.recognizer", "patrec.stats"))
+    for name in package.__all__
+    if isinstance(value := getattr(package, name), type) and issubclass(value, BaseEstimator)
+}
+_PARTS: tuple[type[Any], ...] = (
+    *(Calibration, DecisionRule, Typicality, Scores, Validation),
+    *(Forest, KernelFunction, Machines, NeighbourIndex),
+    *(GapFilling, GuardedScaling, Measure, PowerTransform, Scaling),
+    *(Columns, NumberColumn, TextColumn, Ensemble, Member, Metric, Remoteness, Spaces, Strangeness),
+)
+# These names, and those of the fields, are part of the file format.
+TYPES = ESTIMATORS | {part.__name__: part for part in _PARTS}
+
+
+def encode(value: Any, keep: Callable[[Array], str]) -> Any:
+    """`keep` stores an array and gives its name."""
+
+    def each(values: Any) -> list[Any]:
+        return [encode(item, keep) for item in values]
+
+    def named(values: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(zip(values, each(values.values()), strict=True))
+
+    kind = type(value).__name__
+    if TYPES.get(kind) is type(value):
+        if isinstance(value, BaseEstimator):
+            fitted = {name: item for name, item in vars(value).items() if name.endswith("_")}
+            return {
+                "type": kind,
+                "settings": named(value.get_params(False)),
+                "fitted": named(fitted),
+            }
+        names = getattr(value, "_fields", None) or [f.name for f in dataclasses.fields(value)]
+        return {"type": kind, "fields": named({name: getattr(value, name) for name in names})}
+    match value:
+        case np.ndarray() if value.dtype.kind in "OU":
+            return {
+                "items": each(value.ravel()),
+                "shape": value.shape,
+                "text": value.dtype != object,
+            }
+        case np.ndarray():
+            return {"array": keep(value)}
+        case np.bool_() | np.number() | np.str_():
+            return encode(value.item(), keep)
+        case float() if not math.isfinite(value):
+            return {"float": repr(value)}
+        case None | bool() | int() | float() | str():
+            return value
+        case os.PathLike():
+            return os.fspath(value)
+        case list() | range() | set() | frozenset() | pd.Index() | pd.Series():
+            return each(value)
+        case tuple():
+            return {"tuple": each(value)}
+        case dict():
+            return {"keys": each(value), "values": each(value.values())}
+        case pd.DataFrame():
+            return {"table": each([value.to_numpy(), value.index, value.columns])}
+        case np.random.RandomState():
+            return None  # it has moved on since the fit, so it would not repeat it anyway
+    raise InputError(
+        f"Cannot save {kind}: a model file holds only patrec's own estimators, so that it opens "
+        "safely and in later releases. Use one of `patrec methods`, or pickle the model."
+    )
+
+
+def decode(value: Any, fetch: Callable[[str], Array]) -> Any:
+    """`fetch` gives the array of a name."""
+
+    def each(values: list[Any]) -> list[Any]:
+        return [decode(item, fetch) for item in values]
+
+    def named(values: dict[str, Any]) -> dict[str, Any]:
+        return {name: decode(item, fetch) for name, item in values.items()}
+
+    match value:
+        case {"type": kind} if kind not in TYPES:
+            raise ValueError(f'it holds a "{kind}", which this release of patrec does not have')
+        case {"type": kind, "settings": settings, "fitted": fitted}:
+            estimator = ESTIMATORS[kind](**named(settings))
+            if not all(name.endswith("_") and not name.startswith("_") for name in fitted):
+                raise ValueError(f"its {kind} has entries that are no results of fitting")
+            vars(estimator).update(named(fitted))
+            if fitted and hasattr(estimator, "check_loaded"):
+                estimator.check_loaded()
+            return estimator
+        case {"type": kind, "fields": fields}:
+            return TYPES[kind](**named(fields))
+        case {"items": items, "shape": shape, "text": text}:
+            return np.array(each(items), str if text else object).reshape(shape)
+        case {"array": name}:
+            return fetch(name)
+        case {"float": text}:
+            return float(text)
+        case {"tuple": items}:
+            return tuple(each(items))
+        case {"keys": keys, "values": values}:
+            return dict(zip(each(keys), each(values), strict=True))
+        case {"table": parts}:
+            return pd.DataFrame(*each(parts))
+        case list():
+            return each(value)
+        case dict():
+            raise ValueError("its manifest has an entry of no known kind")
+    return value
