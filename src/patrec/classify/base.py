@@ -18,7 +18,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def predict(self, X: Any) -> Array:
-        best = self.class_scores(X).argmax(axis=1)
+        # Probabilities decide, if there are any: a logarithm can round two of them to one score.
+        best = getattr(self, "predict_proba", self.class_scores)(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
 

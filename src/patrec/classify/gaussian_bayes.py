@@ -123,7 +123,7 @@ class GaussianBayes(Classifier):
     def _checked_priors(self, counts: Array) -> FloatArray:
         priors = np.asarray(counts if self.priors is None else self.priors, np.float64)
         require(
-            priors.shape == counts.shape and bool((priors >= 0).all() and priors.sum() > 0),
+            priors.shape == counts.shape and bool(priors.min() >= 0 and 0 < priors.sum() < np.inf),
             f"priors must be {len(counts)} probabilities, one for each class.",
         )
         return np.asarray(priors / priors.sum())

@@ -9,7 +9,7 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.classify.base import Classifier, log_shares
 from patrec.kernels.neighbours import NeighbourIndex, without_self
 from patrec.stats.measures import Measure
-from patrec.stats.validation import require, validate_new, validate_training
+from patrec.stats.validation import require, require_count, validate_new, validate_training
 
 
 class KNN(Classifier):
@@ -55,7 +55,7 @@ class KNN(Classifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        require(self.n_neighbors >= 1, "n_neighbors must be at least 1.")
+        require_count("n_neighbors", self.n_neighbors)
         require(self.weights in ("uniform", "distance"), 'weights must be "uniform" or "distance".')
         X, self.classes_, self.labels_ = validate_training(self, X, y, copy=True)
         self.measure_ = Measure.fit(self.metric, self.p, X)

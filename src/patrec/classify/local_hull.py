@@ -12,7 +12,7 @@ from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import blocks, parallel_map
 from patrec.stats.sampling import rows_by_class
 from patrec.stats.scaling import Scaling
-from patrec.stats.validation import require, validate_new, validate_training
+from patrec.stats.validation import require, require_count, validate_new, validate_training
 from patrec.stats.whitening import LocalWhitening
 
 _NEGLIGIBLE = 1e-6  # of a squared distance, so that a sample on a hull has a finite score
@@ -63,15 +63,15 @@ class LocalHull(Classifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        require(self.n_neighbors >= 1, "n_neighbors must be at least 1.")
-        require(self.ridge > 0, "ridge must be above 0.")
+        require_count("n_neighbors", self.n_neighbors)
+        require(0 < self.ridge < np.inf, "ridge must be finite and above 0.")
         X, self.classes_, labels = validate_training(self, X, y)
         self.steps_: list[Scaling | LocalWhitening] = []
         if self.whiten:
             scaling = Scaling.standardising(X)
             X = scaling.transform(X)
             whitening = LocalWhitening(shrinkage=self.shrinkage, n_jobs=self.n_jobs).fit(X, labels)
-            X = whitening.transform(X)
+            X = np.asarray(whitening.transform(X))  # a DataFrame, if scikit-learn is so configured
             self.steps_ = [scaling, whitening]
         self.indexes_ = [
             NeighbourIndex(X[rows]) for rows in rows_by_class(labels, len(self.classes_))
@@ -104,7 +104,7 @@ class LocalHull(Classifier):
         """
         X = validate_new(self, X).clip(-_FAR, _FAR)
         for step in self.steps_:
-            X = step.transform(X).clip(-_FAR, _FAR)
+            X = np.asarray(step.transform(X)).clip(-_FAR, _FAR)
         squares = np.empty((len(ks), len(ridges), len(X), len(self.classes_)))
         spreads = np.empty((len(ks), len(X), len(self.classes_)))
 

@@ -91,6 +91,7 @@ class SVM(Classifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         require(0 < self.C < np.inf and self.tol > 0, "C and tol must be finite and above 0.")
+        require(0 <= self.cache_size < np.inf, "cache_size must be finite and not negative.")
         require(
             self.decision_function_shape in ("ovr", "ovo"),
             'decision_function_shape must be "ovr" or "ovo".',

@@ -62,6 +62,7 @@ class Terms(NamedTuple):
     for each e from starts[t] up to starts[t + 1].
     """
 
+    order: IntArray  # in which to add the terms
     rows: IntArray
     slots: IntArray  # the row of the buffer that holds, or is to hold, K(rows[t], ·)
     starts: IntArray
@@ -127,10 +128,12 @@ def add_weighted_rows(
     """Add the terms to columns first…last of `sums`, in float64, where large weights can cancel.
 
     The first `n_missing` terms' kernel rows are computed into `buffer`; it holds the rest already.
+    Those terms must come in rising order, though others may come between them.
     """
     for left in range(first, last, panels.strip):
         right = min(left + panels.strip, last)
-        for term in range(n_terms):
+        for turn in range(n_terms):
+            term = terms.order[turn]
             if term < n_missing and term % TILE_ROWS == 0:
                 rows = tile_rows(terms.rows, term, n_missing)
                 slots = tile_rows(terms.slots, term, n_missing)

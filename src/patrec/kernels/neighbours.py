@@ -112,6 +112,9 @@ class NeighbourIndex:
 
         size = int(np.clip(_BLOCK_WORK / self.references.size, TILE_ROWS, 64 * TILE_ROWS))
         parallel_map(search_block, blocks(len(queries), size), n_jobs)
+        for query in np.flatnonzero(np.isinf(distances[:, -1]) & np.isfinite(distances[:, 0])):
+            lost = np.isinf(distances[query])  # but not first rows that are listed already
+            found[query, lost] = np.setdiff1d(np.arange(k), found[query, ~lost])[: lost.sum()]
         return distances, found
 
     def _roughen(self, X: FloatArray) -> _Points:

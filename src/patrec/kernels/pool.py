@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -107,7 +107,10 @@ def parallel_map(
 
     with single_blas_thread():
         try:
-            helpers = [_shared.executor.submit(work) for _ in range(threads - 1)]
+            helpers = []
+            with suppress(RuntimeError):  # no thread can start, as once the main one has ended
+                for _ in range(threads - 1):
+                    helpers.append(_shared.executor.submit(work))
             work()
             for helper in helpers:
                 if not helper.cancel():

@@ -443,12 +443,22 @@ def _optimise(
 
 @routine
 def _plan_sweep(state: State, working: WorkingSet, cache: Cache, terms: Terms) -> None:
-    """Take over the set's new β, and list the changes as terms, those not in the cache first."""
+    """Take over the set's new β, and list the changes as terms, those not in the cache first.
+
+    They are added in the set's order all the same. Otherwise rounding would depend on the size of
+    the cache, and so on the number of threads that divide it.
+    """
     counters = state.counters
+    n_changed = 0
+    for place in range(counters[SET_SIZE]):
+        working.candidates[n_changed] = place
+        n_changed += working.beta[place] != state.beta[working.members[place]]
+
     n_terms, tries_left = 0, len(cache.row_in)
     for cached in range(2):
         counters[N_MISSING] = n_terms
-        for place in range(counters[SET_SIZE]):
+        for turn in range(n_changed):
+            place = working.candidates[turn]
             row = working.members[place]
             slot = cache.slot_of[row]
             if working.beta[place] == state.beta[row] or (slot >= 0 and not cached):
@@ -464,7 +474,7 @@ def _plan_sweep(state: State, working: WorkingSet, cache: Cache, terms: Terms) -
                         cache.slot_of[tenant] = -1
                     slot = cache.slot_of[row] = candidate
                     cache.row_in[slot] = row
-            terms.rows[n_terms] = row
+            terms.order[turn], terms.rows[n_terms] = n_terms, row
             terms.slots[n_terms] = slot if slot >= 0 else n_terms % TILE_ROWS
             terms.weights[n_terms] = state.beta[row] - working.beta[place]
             state.beta[row] = working.beta[place]

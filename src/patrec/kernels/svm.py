@@ -34,6 +34,7 @@ from patrec.kernels.vector import (
 _COSTLY_FEATURES = 48
 _SMALL_PROBLEM = 8192
 _LONGEST_PRODUCT = 256  # squared length up to which 2x·y − ‖x‖² − ‖y‖² keeps four decimals
+_LARGEST_VALUE = 1e36  # of a kernel, with room to spare in float32
 _THREADED_SWEEP = 400_000  # multiplications in one kernel row, from which threads pay in a sweep
 
 
@@ -67,6 +68,24 @@ class KernelFunction:
     def points(self, X: FloatArray) -> Points:
         factor = {"linear": 1.0, "rbf": self.gamma * gram.LOG2_E}.get(self.name, self.gamma)
         return Points(*to_points(X, self.origin, np.sqrt(factor)))
+
+    def points_against(self, others: Points, X: FloatArray) -> Points:
+        """As `points`. A row whose K with the others would overflow moves toward the origin.
+
+        So far out, its direction alone decides the sign of a sum of kernel values.
+        """
+        points = self.points(X)
+        if self.name == "rbf":
+            return points
+        degree = max(self.degree, 1) if self.name == "poly" else 1
+        product = max(_LARGEST_VALUE ** (1 / degree) - abs(self.coef0), 0)
+        longest = min(product**2 / (float(others.lengths.max(initial=0)) or 1), _LARGEST_VALUE)
+        far = np.flatnonzero(points.lengths > longest)
+        if len(far):
+            rows = X[far] / np.abs(X[far]).max(axis=1, keepdims=True)
+            points.coordinates[far] = rows * np.sqrt(longest / (rows**2).sum(axis=1, keepdims=True))
+            points.lengths[far] = longest
+        return points
 
     def formula(self, points: Points) -> Formula:
         if self.name == "rbf":
@@ -155,7 +174,7 @@ class Machines:
             self.targets.astype(np.int64),
             self.coefficients + 0.0,
         )
-        return self.function.formula(points), points, Terms(rows, rows % TILE_ROWS, *sparse)
+        return self.function.formula(points), points, Terms(rows, rows, rows % TILE_ROWS, *sparse)
 
     def _block_values(self, X: FloatArray) -> FloatArray:
         width, count = padded(len(X)), len(self.vectors)
@@ -165,7 +184,8 @@ class Machines:
             values[:, : len(X)] += self.normals @ (X - self.function.origin).T
             return values
         formula, points, terms = self._prepared
-        panels, buffer = Panels.of(self.function.points(X)), aligned((TILE_ROWS, width))
+        panels = Panels.of(self.function.points_against(points, X))
+        buffer = aligned((TILE_ROWS, width))
         add_weighted_rows(formula, points, panels, terms, count, count, buffer, values, 0, width)
         return values
 
@@ -334,7 +354,7 @@ class _Solver:
     def _buffers(self) -> tuple[smo.WorkingSet, Terms, FloatArray]:
         room = self.room
         gradient, bar_rise, bar_fall, diagonal, lengths = aligned((5, room))
-        members, candidates, rows, slots = np.empty((4, room), np.int64)
+        members, candidates, order, rows, slots = np.empty((5, room), np.int64)
         working = smo.WorkingSet(
             members,
             candidates,
@@ -348,7 +368,8 @@ class _Solver:
             aligned((room, room + LANES)),
             np.empty(room, np.bool_),
         )
-        terms = Terms(rows, slots, np.arange(room + 1), np.zeros(room, np.int64), np.empty(room))
+        starts, targets = np.arange(room + 1), np.zeros(room, np.int64)
+        terms = Terms(order, rows, slots, starts, targets, np.empty(room))
         n_slots = min(self.width, int(self.limits.cache_bytes // (4 * self.width)))
         if self.n_features < _COSTLY_FEATURES and self.width > _SMALL_PROBLEM:
             n_slots = 0

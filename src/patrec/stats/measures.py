@@ -45,9 +45,12 @@ class Measure:
         """The rows in the coordinates that `nearest` expects."""
         if self.mean is not None and self.whitener is not None:
             return (X - self.mean) @ self.whitener
-        if self.name == "correlation":
-            X = X - X.mean(axis=1, keepdims=True)
         if self.name in ("cosine", "correlation"):
+            # Squares then neither overflow nor vanish, and a constant row is exactly its mean.
+            reach = np.abs(X).max(axis=1, keepdims=True)
+            X = X / np.where(reach > 0, reach, 1)
+            if self.name == "correlation":
+                X -= X.mean(axis=1, keepdims=True)
             lengths = np.linalg.norm(X, axis=1, keepdims=True)
             # A row with no direction gets an axis of its own: at a right angle to all others.
             return np.hstack([X / np.where(lengths > 0, lengths, 1), lengths == 0])
@@ -78,7 +81,9 @@ class Measure:
         table: FloatArray
         if self.name == "tanimoto":  # 1 − a·b / (‖a‖² + ‖b‖² − a·b)
             squares = cdist(A, B, "sqeuclidean")
-            table = np.divide(squares, squares + A @ B.T, out=squares, where=squares > 0)
+            with np.errstate(over="ignore", invalid="ignore"):
+                table = np.divide(squares, squares + A @ B.T, out=squares, where=squares > 0)
+            table[np.isnan(table)] = 1  # the limit as one row grows, here until it overflowed
         else:
             table = cdist(A, B, self.name, **{"p": self.p} if self.name == "minkowski" else {})
         return table

@@ -54,6 +54,12 @@ def require(condition: bool | np.bool_, message: str) -> None:
         raise InputError(message)
 
 
+def require_count(name: str, value: Any) -> None:
+    """Refuse a parameter that is not 1, 2, 3 …"""
+    whole = isinstance(value, int | np.integer)
+    require(whole and value >= 1, f"{name} must be a whole number, at least 1.")
+
+
 def encode_groups(groups: Any, n_rows: int) -> IntArray:
     """Each row's group as a number, counted in order of appearance."""
     groups = np.asarray(groups)

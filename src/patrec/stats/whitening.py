@@ -9,7 +9,7 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.kernels.neighbours import NeighbourIndex, without_self
 from patrec.kernels.pool import parallel_map, single_blas_thread
 from patrec.stats.sampling import rows_by_class, sample_rows
-from patrec.stats.validation import require, validate_new, validate_training
+from patrec.stats.validation import require, require_count, validate_new, validate_training
 
 _MOST_ROWS = 20_000  # enough for a covariance; the neighbour search is quadratic
 
@@ -66,8 +66,11 @@ class LocalWhitening(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         shrinkage = self.shrinkage
         if shrinkage == "auto":
             shrinkage = float(np.clip(2 * X.shape[1] / len(X), 0.3, 1))
-        require(0 < shrinkage <= 1, 'shrinkage must be "auto", or above 0 and at most 1.')
-        require(self.n_neighbors >= 1, "n_neighbors must be at least 1.")
+        require(
+            not isinstance(shrinkage, str) and 0 < shrinkage <= 1,
+            'shrinkage must be "auto", or above 0 and at most 1.',
+        )
+        require_count("n_neighbors", self.n_neighbors)
 
         rows = sample_rows(labels, _MOST_ROWS, seed=0)
         differences = self._differences(X[rows], labels[rows], len(classes))
