@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import softmax
+from scipy.stats import multivariate_normal, norm
+from sklearn.datasets import load_wine
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.naive_bayes import GaussianNB
+
+from patrec import InputError
+from patrec.classify import GaussianBayes
+
+X, Y = load_wine(return_X_y=True)
+ROWS = (X + X[::-1]) / 2  # between the classes, where posteriors are not just 0 and 1
+OWN = np.array([np.cov(X[label == Y].T) for label in range(3)])
+POOLED = np.average(OWN, axis=0, weights=np.bincount(Y) - 1)
+
+
+class Unbiased:
+    """A covariance estimator for scikit-learn, whose own divide by n where ours divide by n − 1."""
+
+    def fit(self, X):
+        self.covariance_ = np.cov(X.T)
+        return self
+
+
+def textbook(covariance, **settings):
+    return GaussianBayes(covariance, pooling=0, shrinkage=0, **settings)
+
+
+@pytest.mark.parametrize("priors", [None, [0.7, 0.1, 0.2]])
+def test_full_covariances_give_quadratic_discriminant_analysis(priors):
+    peer = QuadraticDiscriminantAnalysis(priors=priors)
+    if "covariance_estimator" in peer.get_params():  # earlier releases divide by n − 1 themselves
+        peer.set_params(solver="eigen", covariance_estimator=Unbiased())
+    ours = textbook("full", priors=priors).fit(X, Y)
+    assert_allclose(ours.predict_proba(ROWS), peer.fit(X, Y).predict_proba(ROWS), atol=1e-6)
+
+
+def test_a_shared_covariance_gives_linear_discriminant_analysis():
+    priors = np.bincount(Y) / len(Y)
+    peer = LinearDiscriminantAnalysis(solver="lsqr").fit(X, Y)
+    # Its covariance is divided by n and ours by n − 3, which scales the log-likelihood ratios.
+    likelihoods = (peer.decision_function(ROWS) - np.log(priors)) * (len(Y) - 3) / len(Y)
+    expected = softmax(likelihoods + np.log(priors), axis=1)
+    assert_allclose(textbook("shared").fit(X, Y).predict_proba(ROWS), expected, atol=1e-6)
+
+
+def test_diagonal_covariances_give_naive_bayes():
+    peer = GaussianNB(var_smoothing=0).fit(X, Y)
+    peer.var_ *= (peer.class_count_ / (peer.class_count_ - 1))[:, None]
+    ours = textbook("diagonal").fit(X, Y)
+    assert_allclose(ours.predict_proba(ROWS), peer.predict_proba(ROWS), atol=1e-6)
+    assert_allclose(ours.covariances_, peer.var_, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("covariance", "pooling"), [("full", 0.3), ("shared", 1)])
+def test_estimates_and_densities_follow_the_formula_in_the_original_units(covariance, pooling):
+    model = GaussianBayes(covariance, pooling=0.3, shrinkage=0.2).fit(X, Y)
+    expected = 0.8 * ((1 - pooling) * OWN + pooling * POOLED) + 0.2 * np.diag(POOLED.diagonal())
+    assert_allclose(np.broadcast_to(model.covariances_, OWN.shape), expected, rtol=1e-6)
+    for label in range(3):
+        mean = X[label == Y].mean(axis=0)
+        densities = multivariate_normal(mean, expected[label]).logpdf(ROWS)
+        assert_allclose(model.means_[label], mean)
+        assert_allclose(model.log_likelihoods(ROWS)[:, label], densities, rtol=1e-6)
+
+
+@pytest.mark.parametrize("covariance", ["full", "shared"])
+@pytest.mark.parametrize("delta", [1, 3])
+def test_the_error_is_that_of_bayes_for_a_mahalanobis_distance(covariance, delta):
+    random = np.random.default_rng(0)
+    y = np.arange(60_000) % 2
+    X = (random.normal(size=(len(y), 4)) + delta / 2 * y[:, None]) @ random.normal(size=(4, 4))
+    error = 1 - GaussianBayes(covariance).fit(X[:10_000], y[:10_000]).score(X[10_000:], y[10_000:])
+    bayes = norm.cdf(-delta / 2)
+    assert error == pytest.approx(bayes, abs=4 * np.sqrt(bayes * (1 - bayes) / 50_000))
+
+
+def test_pooling_is_chosen_only_where_the_covariances_are_alike():
+    noise, y = np.random.default_rng(0).normal(size=(2000, 20)), np.arange(2000) % 2
+    assert GaussianBayes().fit(noise[:, :2] * (1 + 4 * y[:, None]), y).pooling_ == 0
+    assert GaussianBayes().fit(noise[:60] + 0.5 * y[:60, None], y[:60]).pooling_ >= 0.7
+
+
+@pytest.mark.parametrize("covariance", ["full", "shared", "diagonal"])
+def test_the_units_of_the_columns_change_nothing(covariance):
+    units = np.logspace(-9, 9, X.shape[1])
+    plain, other = (GaussianBayes(covariance).fit(X * each, Y) for each in (1, units))
+    assert_allclose(other.predict_proba(ROWS * units), plain.predict_proba(ROWS), atol=1e-9)
+
+
+def test_a_class_with_a_prior_of_zero_is_never_chosen():
+    model = GaussianBayes(priors=[0, 0.5, 0.5]).fit(X, Y)
+    assert set(model.predict(X)) == {1, 2}
+    assert np.isfinite(model.class_scores(X)).all()
+
+
+def test_covariances_too_large_for_memory_are_refused_with_a_remedy():
+    with pytest.raises(InputError, match="diagonal"):
+        textbook("full").fit(np.eye(4, 20_000), [0, 0, 1, 1])

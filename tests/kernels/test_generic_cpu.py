@@ -1,0 +1,32 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+CORE_CHECKS = [
+    "test_vector.py",
+    "test_neighbours.py::test_ties_go_to_the_earlier_row_at_any_offset",
+    "test_neighbours.py::test_tight_clusters_far_apart_are_resolved",
+    "test_hull.py",
+    "test_gaussian.py",
+    "test_smo.py::test_every_fold_and_c_is_solved_as_if_alone",
+    "test_smo.py::test_values_and_tallies_follow_from_the_kernel_matrix",
+]
+SCRIPT = """
+import sys, pytest
+from patrec.kernels.vector import LANES
+assert LANES == 8, LANES
+sys.exit(pytest.main(sys.argv[1:]))
+"""
+
+
+def test_kernels_hold_on_a_cpu_without_wide_vectors_or_fused_multiplication(tmp_path):
+    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    checks = [f"{Path(__file__).parent}{os.sep}{check}" for check in CORE_CHECKS]
+    run = subprocess.run(
+        [sys.executable, "-c", SCRIPT, "-p", "no:cacheprovider", *checks],
+        env=os.environ | settings | {"NUMBA_CPU_FEATURES": ""},
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0, run.stdout + run.stderr

@@ -1,0 +1,308 @@
+"""What must hold for every estimator. A new one is found and tested without being listed here."""
+
+import multiprocessing
+import pickle
+import pkgutil
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib import import_module
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import patrec
+from patrec.classify import KNN, SVM, GaussianBayes, LocalHull, TunedSVM
+from patrec.recognizer.methods import METHODS, Task
+from patrec.stats.measures import MEASURES
+from patrec.store.encoding import ESTIMATORS
+
+
+def exported_estimators():
+    found = set()
+    for module in pkgutil.walk_packages(patrec.__path__, "patrec."):
+        if module.ispkg:
+            package = import_module(module.name)
+            found |= {
+                value
+                for name in getattr(package, "__all__", ())
+                if isinstance(value := getattr(package, name), type)
+                and issubclass(value, BaseEstimator)
+            }
+    return sorted(found, key=lambda kind: kind.__name__)
+
+
+KINDS = exported_estimators()
+DEFAULTS = [kind() for kind in KINDS]
+# Settings that take another path through the code.
+VARIANTS = [
+    *DEFAULTS,
+    *(SVM(kernel=kernel) for kernel in ("linear", "poly", "sigmoid")),
+    *(GaussianBayes(covariance) for covariance in ("shared", "diagonal")),
+    *(KNN(metric=metric, p=3, weights="distance") for metric in MEASURES),
+    LocalHull(whiten=False),
+]
+OUTPUTS = "predict", "predict_proba", "decision_function", "class_scores", "transform", "decide"
+
+
+def for_each(estimators):
+    return pytest.mark.parametrize("estimator", estimators, ids=lambda e: "".join(repr(e).split()))
+
+
+def blobs(per_class=20, n_features=4, seed=0):
+    """Three classes whose means are 8.5 deviations apart, in values that float32 holds exactly."""
+    random = np.random.default_rng(seed)
+    y = random.permutation(np.repeat([0, 1, 2], per_class))
+    X = random.normal(size=(len(y), n_features)) + 6 * np.eye(3, n_features)[y]
+    return np.round(X * 1024) / 1024, y
+
+
+X, Y = blobs()
+NEW, NEW_Y = blobs(seed=1)
+BETWEEN = (NEW + NEW[::-1]) / 2  # where small differences between two models show
+
+
+@cache
+def fitted(estimator):
+    return clone(estimator).fit(X, Y)
+
+
+def outputs(model, rows):
+    return {name: getattr(model, name)(rows) for name in OUTPUTS if hasattr(model, name)}
+
+
+def assert_same(actual, expected):
+    assert list(actual) == list(expected) != []
+    for name, values in expected.items():
+        if isinstance(values, pd.DataFrame):
+            pd.testing.assert_frame_equal(actual[name], values, check_exact=True)
+        else:
+            assert_array_equal(actual[name], values, err_msg=name, strict=True)
+
+
+def assert_finite(results):
+    for name, values in results.items():
+        numbers = pd.DataFrame(values).select_dtypes("number").to_numpy()
+        assert np.isfinite(numbers).all(), name
+
+
+def accuracy(estimator, training, y, test, test_y):
+    """A transformer is judged by the nearest neighbour in its output."""
+    model = clone(estimator).fit(training, y)
+    assert_finite(outputs(model, test))
+    if is_classifier(model):
+        return model.score(test, test_y)
+    return KNN(1).fit(model.transform(training), y).score(model.transform(test), test_y)
+
+
+def test_the_search_finds_estimators_of_every_package():
+    assert {"KNN", "LocalWhitening", "Recognizer"} <= {kind.__name__ for kind in KINDS}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_model_file_knows_every_estimator(kind):
+    assert ESTIMATORS.get(kind.__name__) is kind
+
+
+def test_every_classifier_is_in_the_method_table():
+    task = Task(X, Y, 3, seed=0, n_jobs=1)
+    reachable = {type(method.build(method.settings[0], task)) for method in METHODS.values()}
+    assert isinstance(METHODS["svm"].build(METHODS["svm"].settings[0], task), SVM)
+    classifiers = {type(each) for each in DEFAULTS if is_classifier(each)}
+    assert classifiers - {patrec.Recognizer} <= reachable | {TunedSVM}
+
+
+def known_differences(estimator):
+    reason = "Holds only to the solver's tolerance, as for SVC. The SVM's own tests check that."
+    return (
+        {"check_sample_weight_equivalence_on_dense_data": reason} if type(estimator) is SVM else {}
+    )
+
+
+@parametrize_with_checks(DEFAULTS, expected_failed_checks=known_differences)
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+# Keeping a model
+
+
+@for_each(VARIANTS)
+def test_a_saved_model_answers_identically(estimator, tmp_path):
+    patrec.save(fitted(estimator), tmp_path / "model.patrec")
+    loaded = patrec.load(tmp_path / "model.patrec")
+    assert loaded.get_params() == estimator.get_params()
+    assert_same(outputs(loaded, BETWEEN), outputs(fitted(estimator), BETWEEN))
+
+
+@for_each(DEFAULTS)
+def test_a_saved_model_keeps_column_names_and_text_labels(estimator, tmp_path):
+    names = ["a", "b", "温度", "d"]
+    model = clone(estimator).fit(pd.DataFrame(X, columns=names), np.array(["NA", "是", "01"])[Y])
+    patrec.save(model, tmp_path / "model.patrec")
+    loaded, rows = patrec.load(tmp_path / "model.patrec"), pd.DataFrame(BETWEEN, columns=names)
+    assert loaded.feature_names_in_.tolist() == names
+    assert_same(outputs(loaded, rows), outputs(model, rows))
+
+
+@for_each(VARIANTS)
+def test_a_pickled_model_answers_identically(estimator):
+    expected = outputs(fitted(estimator), BETWEEN)  # first, so that anything cached is pickled too
+    assert_same(outputs(pickle.loads(pickle.dumps(fitted(estimator))), BETWEEN), expected)
+
+
+# Awkward numbers
+
+
+@for_each(DEFAULTS)
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda X: np.c_[X, np.full(len(X), 0.1)], id="constant column"),
+        pytest.param(lambda X: np.c_[X, X[:, 0]], id="duplicated column"),
+        pytest.param(lambda X: X * 1e-6, id="small units"),
+        pytest.param(lambda X: X * 1e6, id="large units"),
+    ],
+)
+def test_distant_classes_stay_apart(estimator, change):
+    assert accuracy(estimator, change(X), Y, change(NEW), NEW_Y) > 0.95
+
+
+@for_each([*DEFAULTS, GaussianBayes("shared"), GaussianBayes("diagonal")])
+def test_fewer_rows_than_features_are_enough(estimator):
+    (training, y), (test, test_y) = blobs(5, 20), blobs(20, 20, seed=1)
+    signal = np.random.default_rng(0).normal(size=(3, 20)) * 3
+    assert accuracy(estimator, training + signal[y], y, test + signal[test_y], test_y) > 0.95
+
+
+@for_each([each for each in DEFAULTS if is_classifier(each)])
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_class_of_one_or_two_rows_is_kept(estimator, count):
+    model = clone(estimator).fit(np.r_[X, NEW[:count] - 20], np.r_[Y, [3] * count])
+    assert model.classes_.tolist() == [0, 1, 2, 3]
+    assert_finite(outputs(model, NEW))
+    assert model.score(NEW, NEW_Y) > 0.95
+
+
+@for_each([each for each in VARIANTS if not isinstance(each, patrec.Recognizer)])
+def test_identical_rows_give_finite_answers(estimator):
+    """`Recognizer` drops constant columns, and so refuses such data."""
+    assert_finite(outputs(clone(estimator).fit(np.ones_like(X), Y), np.r_[np.ones((1, 4)), NEW]))
+
+
+@for_each([*DEFAULTS, SVM(kernel="linear"), GaussianBayes("shared"), KNN(metric="mahalanobis")])
+def test_an_offset_of_1e8_changes_nothing(estimator):
+    expected = outputs(fitted(estimator), BETWEEN)
+    shifted = outputs(clone(estimator).fit(X + 1e8, Y), BETWEEN + 1e8)
+    for name in expected.keys() - {"decide"}:  # float64 keeps a mean near 1e8 to within 1e-8
+        assert_allclose(shifted[name], expected[name], rtol=1e-4, atol=1e-4, err_msg=name)
+
+
+@for_each(VARIANTS)
+@pytest.mark.parametrize("distance", [1e10, 1e40, 1e160, 1e300])
+def test_far_rows_do_not_overflow_or_disturb_the_others(estimator, distance):
+    far = distance * np.array([[1, 1, 1, 1], [1, -1, 1, -1], [0, 0, 0, -1.0]])
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        results = outputs(fitted(estimator), np.r_[far, NEW])
+    assert_finite(results)
+    for name, alone in outputs(fitted(estimator), NEW).items():
+        if name != "decide":
+            assert_allclose(results[name][len(far) :], alone, atol=1e-9, err_msg=name)
+
+
+@for_each([each for each in VARIANTS if hasattr(each, "predict_proba")])
+def test_predict_takes_the_largest_probability_even_in_near_ties(estimator):
+    random = np.random.default_rng(0)
+    lattice, y = random.integers(8, size=(150, 4)).astype(float), random.integers(3, size=150)
+    model, rows = clone(estimator).fit(lattice, y), np.indices((8,) * 4).reshape(4, -1).T
+    probabilities = model.predict_proba(rows)
+    assert_allclose(probabilities.sum(axis=1), 1)
+    assert_array_equal(model.predict(rows), probabilities.argmax(axis=1))
+
+
+# Kinds of array
+
+
+def read_only(values):
+    values = values.copy()
+    values.flags.writeable = False
+    return values
+
+
+@for_each(DEFAULTS)
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pytest.param(lambda X: X.astype(np.float32), id="float32"),
+        pytest.param(lambda X: X.astype(">f8"), id="big-endian"),
+        pytest.param(np.asfortranarray, id="Fortran"),
+        pytest.param(lambda X: np.repeat(X[::-1], 2, axis=1)[::-1, ::2], id="strided"),
+        read_only,
+    ],
+)
+def test_the_kind_of_array_changes_nothing(estimator, convert):
+    model = clone(estimator).fit(convert(X), read_only(Y))
+    assert_same(outputs(model, convert(BETWEEN)), outputs(fitted(estimator), BETWEEN))
+
+
+@for_each(VARIANTS)
+def test_inputs_are_neither_changed_nor_kept(estimator):
+    training, y, rows = X.copy(), Y.copy(), BETWEEN.copy()
+    model = clone(estimator).fit(training, y)
+    before = outputs(model, rows)
+    for given, original in (training, X), (y, Y), (rows, BETWEEN):
+        assert_array_equal(given, original)
+    training[:], y[:] = 0, 0
+    assert_same(outputs(model, rows), before)
+
+
+@for_each([each for each in DEFAULTS if is_classifier(each)])
+def test_asking_transformers_for_data_frames_changes_no_classifier(estimator):
+    with config_context(transform_output="pandas"):
+        results = outputs(clone(estimator).fit(X, Y), BETWEEN)
+    assert_same(results, outputs(fitted(estimator), BETWEEN))
+
+
+# Threads and processes
+
+
+@for_each(DEFAULTS)
+def test_the_number_of_threads_changes_nothing(estimator):
+    (training, y), (rows, _) = blobs(120, 10), blobs(1500, 10, seed=1)
+    y[::5] = y[::5][::-1].copy()  # wrong labels, so that there is something to optimise
+    one, many = (clone(estimator).set_params(n_jobs=n).fit(training, y) for n in (1, 5))
+    assert_same(outputs(many, rows), outputs(one, rows))
+
+
+@for_each(DEFAULTS)
+def test_callers_in_several_threads_get_the_same_answers(estimator):
+    shared = clone(estimator).fit(X, Y)  # not used yet, so its caches are filled in the race
+
+    def call(caller):
+        return outputs(clone(estimator).fit(X, Y) if caller % 2 else shared, BETWEEN)
+
+    with ThreadPoolExecutor(6) as callers:
+        for results in callers.map(call, range(6)):
+            assert_same(results, outputs(fitted(estimator), BETWEEN))
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@for_each(DEFAULTS)
+def test_a_forked_child_gets_the_same_answers(estimator):
+    threaded = clone(estimator).set_params(n_jobs=3)
+    expected = outputs(threaded.fit(X, Y), BETWEEN)  # the parent's pool is running by now
+    context = multiprocessing.get_context("fork")
+    answers = context.Queue()
+    child = context.Process(target=lambda: answers.put(outputs(threaded.fit(X, Y), BETWEEN)))
+    child.start()
+    try:
+        assert_same(answers.get(timeout=300), expected)
+    finally:
+        child.kill()
+        child.join()
