@@ -101,3 +101,44 @@ def test_numbered_columns_keep_their_training_places(write):
 def test_positions_are_not_guessed(write, text, layout):
     with pytest.raises(InputError):
         read(write(text), layout=layout)
+
+
+ORDERED = Layout(("a", "b"), frozenset(), "gas", ("id", "volts"), ("id", "gas", "a", "volts", "b"))
+
+
+@pytest.mark.parametrize(
+    ("content", "labels", "ids"),
+    [
+        ("007,3,1,5,2\n", ["3"], ["007"]),
+        ("007,1,5,2\n", None, ["007"]),
+        ("1,2\n", None, None),
+    ],
+)
+def test_the_training_order_places_the_columns_of_a_headerless_file(write, content, labels, ids):
+    data = read(write(content), layout=ORDERED)
+    assert data.X.to_dict("list") == {"a": [1], "b": [2]}
+    assert labels == (None if data.y is None else data.y.tolist())
+    assert data.extras.to_dict("list").get("id") == ids
+
+
+def test_the_training_order_places_libsvm_features(write):
+    data = read(write("3 1:7 2:1 3:5 4:2\n"), layout=ORDERED)
+    assert data.X.to_dict("list") == {"a": [1], "b": [2]}
+    assert data.y.tolist() == ["3"]
+
+
+def test_libsvm_features_that_may_lack_the_unused_columns_are_refused(write):
+    with pytest.raises(InputError, match="cannot be matched by position"):
+        read(write("3 1:1 2:2\n"), layout=ORDERED)
+
+
+def test_the_order_of_the_columns_is_kept(write):
+    data = read(write("day,label,b,id,a\nmon,p,1,u,2\n"), group="day", ignore=["id"])
+    assert data.order == ("day", "label", "b", "id", "a")
+
+
+@pytest.mark.parametrize("slip", ["AIR", "air.", "ａｉｒ"])
+def test_a_label_that_looks_like_a_slip_is_kept_and_reported(write, slip):
+    data = read(write(f"a,label\n1,air\n2,{slip}\n"))
+    assert data.y.tolist() == ["air", slip]
+    assert f'"air", "{slip}" differ only' in data.notes[-1]

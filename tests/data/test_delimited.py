@@ -114,7 +114,7 @@ def test_gaps_are_missing_and_overflow_codes_are_numbers(write, gap):
     data = read(write(f"a,b,label\n{gap},u,p\n-9999,?,q\n"))
     np.testing.assert_array_equal(data.X["a"], [np.nan, -9999])
     assert data.X["b"].isna().tolist() == [False, True]
-    assert "2 cells" in data.notes[0]
+    assert "1 cell of text" in data.notes[0]  # gaps in numbers are reported where they are filled
 
 
 def test_rows_without_a_label_are_left_out_with_a_note(write):

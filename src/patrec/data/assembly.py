@@ -1,6 +1,7 @@
 """From a reader's table to a `Dataset`: the steps that every format shares."""
 
 from collections import defaultdict
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,8 @@ def assemble(
             )
     taken = {*roles.features, roles.label, roles.group}
     extras = table[[name for name in table.columns if name not in taken]]
-    X = _features(source, table, roles)
+    extras = extras.rename(columns=roles.renamed)
+    X = _features(source, table, roles, request)
     return Dataset(
         X.reset_index(drop=True),
         None if y is None else y.reset_index(drop=True),
@@ -51,6 +53,7 @@ def assemble(
         None if amounts is None else amounts.reset_index(drop=True),
         extras.reset_index(drop=True),
         tuple(source.notes),
+        tuple(table.columns),
     )
 
 
@@ -58,16 +61,17 @@ def label_notes(y: "pd.Series[str]") -> list[str]:
     """Labels that are kept apart, but may be meant as one."""
     spellings = defaultdict(list)
     for label in y.dropna().unique():
-        spellings[label.casefold()].append(label)
+        spellings[normalize("NFKC", label).casefold().removesuffix(".")].append(label)
     notes = [
-        f"Labels {listed(variants)} differ only in letter case, and are kept as separate classes."
+        f"Labels {listed(variants)} differ only in letter case, letter width or a final point, "
+        "and are kept as separate classes."
         for variants in spellings.values()
         if len(variants) > 1
     ]
     return notes[:10] + ([f"So do {len(notes) - 10} more sets of labels."] if notes[10:] else [])
 
 
-def _features(source: Source, table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
+def _features(source: Source, table: pd.DataFrame, roles: Roles, request: Request) -> pd.DataFrame:
     X = table[list(roles.features)].set_axis(list(roles.features.values()), axis=1)
     is_text = X.dtypes != np.float64
     for name in X.columns[is_text]:
@@ -75,10 +79,11 @@ def _features(source: Source, table: pd.DataFrame, roles: Roles) -> pd.DataFrame
     numbers = X.loc[:, ~is_text]
     if np.isinf(numbers).any(axis=None):
         X.loc[:, ~is_text] = numbers.replace([np.inf, -np.inf], np.nan)
-    gaps = X.isna().sum()
-    if gaps.any():
+    # Whoever fills a gap reports it. But "NA" among words may be a word, which only a reader sees.
+    gaps = X.loc[:, is_text].isna().sum()
+    if gaps.any() and not request.layout:
         source.note(
-            f"{counted(gaps.sum(), 'cell')} without a value read as missing, "
+            f"{counted(gaps.sum(), 'cell')} of text read as missing (empty, NA, ? or the like), "
             f"in {listed(gaps.index[gaps > 0])}."
         )
     return X

@@ -10,7 +10,7 @@ from patrec.data.dataset import Dataset
 from patrec.errors import InputError, closest_hint
 
 
-def join(paths: list[Path], parts: list[Dataset]) -> Dataset:
+def join(paths: list[Path], parts: list[Dataset], for_training: bool) -> Dataset:
     if len({path.resolve() for path in paths}) < len(paths):
         twice = next(p for p in paths if sum(p.resolve() == q.resolve() for q in paths) > 1)
         raise InputError(f"{twice} is given twice. Name each file once.")
@@ -20,7 +20,8 @@ def join(paths: list[Path], parts: list[Dataset]) -> Dataset:
     if groups is None:
         files = np.repeat(np.array([str(path) for path in paths], dtype=object), sizes)
         groups = pd.Series(files, dtype=object, name="file")
-        notes.append(f"Each of the {len(paths)} files is a group; --group sets another grouping.")
+        if for_training:
+            notes.append(f"Each of the {len(paths)} files is a group; --group sets other groups.")
     return Dataset(
         _joined_features(paths, [part.X for part in parts]),
         _stacked([part.y for part in parts], sizes),
@@ -28,6 +29,7 @@ def join(paths: list[Path], parts: list[Dataset]) -> Dataset:
         _stacked([part.amounts for part in parts], sizes),
         pd.concat([part.extras for part in parts], ignore_index=True).fillna(""),
         tuple(notes),
+        parts[0].order,
     )
 
 

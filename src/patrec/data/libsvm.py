@@ -11,7 +11,7 @@ from patrec.arrays import IntArray
 from patrec.data.assembly import assemble
 from patrec.data.cells import canonical, is_number, to_numbers
 from patrec.data.dataset import Dataset, Layout
-from patrec.data.roles import Request, assign_roles, numbered, numbered_span
+from patrec.data.roles import Request, assign_roles, numbered, numbered_span, training_order
 from patrec.data.source import Source, counted, listed
 from patrec.errors import InputError
 
@@ -99,19 +99,22 @@ def _split_lines(source: Source) -> tuple[list[int], list[str], list[bytes]]:
 
 def _aligned(source: Source, indices: IntArray, layout: Layout) -> tuple[int, list[str]]:
     """The file's index of the model's first column, and the model's columns from there on."""
-    span = numbered_span(layout)
-    if span is None and layout.unused:
-        raise source.error(
-            "cannot be matched by position, since the model uses only some of its training "
-            f"columns. Give a CSV file with a header that names {listed(layout.columns)}."
-        )
-    names = [name for name in span or layout.columns if name != layout.label]
+    span, order = numbered_span(layout), training_order(layout)
+    names = [name for name in order or layout.columns if name != layout.label]
     trained_first = first = int(names[0] != "x0")
     low, high = int(indices.min()), int(indices.max())
     if low == 0 and high < len(names):
         first = 0
     elif low > 0 and high == len(names):
         first = 1
+    # A file that stops short may have left out zeros, or else the columns that the model left out.
+    needed = set(layout.columns)
+    reach = max(position for position, name in enumerate(names, 1) if name in needed)
+    if order is None or (span is None and reach > max(len(layout.columns), high + 1 - first)):
+        raise source.error(
+            "cannot be matched by position, since the model uses only some of its training "
+            f"columns. Give a CSV file with a header that names {listed(layout.columns)}."
+        )
     if first != trained_first:
         source.note(f"features count from {first} here, and are shifted to match the model's.")
     elif first == 0 and low > 0:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -10,7 +11,7 @@ from patrec.data.assembly import label_notes
 from patrec.data.cells import is_number, tidy
 from patrec.data.dataset import Dataset, Layout
 from patrec.data.delimited import read_delimited
-from patrec.data.dialect import find_delimiter, split_rows
+from patrec.data.dialect import Row, find_decimal_mark, find_delimiter, split_rows
 from patrec.data.joining import join
 from patrec.data.libsvm import is_libsvm, read_libsvm, widened
 from patrec.data.roles import Request, find_columns
@@ -71,7 +72,7 @@ def read(
             request = replace(request, label=str(part.y.name))
     if more_paths and readers == {read_libsvm} and not layout:
         parts = widened(parts)
-    data = join(paths, parts) if more_paths else parts[0]
+    data = join(paths, parts, for_training=not layout) if more_paths else parts[0]
     if not layout:
         _check_ignored(paths[0], data, request.ignore)
     return data if data.y is None else replace(data, notes=(*data.notes, *label_notes(data.y)))
@@ -80,18 +81,30 @@ def read(
 def read_cells(path: PathLike, encoding: str | None = None) -> list[list[str]]:
     """A small delimited file as rows of stripped cells, with no guess at a header.
 
-    Blank rows, comments and a trailing separator go. Below the first row and right of the
+    Titles, blank rows, comments and a trailing separator go. Below the first row and right of the
     first column, where names stand, decimal commas become points.
     """
     source = open_source(Path(path), encoding)
-    rows = [list(map(tidy, row.cells)) for row in split_rows(source, find_delimiter(source))]
-    rows = [cells for cells in rows if any(cells) and not cells[0].startswith("sep=")]
+    delimiter = find_delimiter(source)
+    rows = [Row(line, list(map(tidy, cells))) for line, cells in split_rows(source, delimiter)]
+    rows = [row for row in rows if any(row.cells) and not row.cells[0].startswith("sep=")]
     if not rows:
         raise source.error("has no data rows. Export the data again.")
-    width = max(position for cells in rows for position, cell in enumerate(cells, 1) if cell)
-    for cells in rows[1:]:
+    width = max(position for row in rows for position, cell in enumerate(row.cells, 1) if cell)
+    if width > 2:
+        rows = list(dropwhile(lambda row: not any(row.cells[1:]), rows))
+    numbers = [(line, cell) for line, cells in rows[1:] for cell in cells[1:] if is_number(cell)]
+    decimal = find_decimal_mark(source, delimiter, numbers)
+    for line, cell in numbers:
+        if ("," if decimal == "." else ".") in cell:
+            raise source.error(
+                f'"{cell}" has another decimal mark than the other numbers, or one for thousands. '
+                f"Write a plain number such as 1234{decimal}5.",
+                line,
+            )
+    for _, cells in rows[1:]:
         cells[1:] = [cell.replace(",", ".") if is_number(cell) else cell for cell in cells[1:]]
-    return [cells[:width] for cells in rows]
+    return [row.cells[:width] for row in rows]
 
 
 def _check_ignored(path: Path, data: Dataset, ignore: Sequence[str]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from patrec.data.cells import tidy
@@ -37,11 +37,16 @@ class Request:
 
 @dataclass(frozen=True)
 class Roles:
-    """The file's columns by role. `features` maps each to its name in the data set."""
+    """The file's columns by role.
+
+    `features` maps each to its name in the data set, and so does `renamed` for any other column
+    that a model knows by another name.
+    """
 
     features: dict[str, str]
     label: str | None
     group: str | None
+    renamed: dict[str, str] = field(default_factory=dict)
 
 
 def numbered(count: int, first: int = 1) -> list[str]:
@@ -57,6 +62,15 @@ def numbered_span(layout: Layout) -> list[str] | None:
         names.append(layout.label)
     first = 0 if "x0" in names else 1
     return numbered(max(int(name[1:]) for name in names) + 1 - first, first)
+
+
+def training_order(layout: Layout) -> list[str] | None:
+    """All training columns in order, with or without the label, if that order is known."""
+    if span := numbered_span(layout):
+        return span
+    if set(layout.columns) <= set(layout.order):
+        return list(layout.order)
+    return None if layout.unused else list(layout.columns)
 
 
 def assign_roles(
@@ -88,8 +102,12 @@ def assign_roles(
         free = [name for name in names if name not in (label, group) and name not in ignored]
         # Under a header, one more column of numbers is as likely a leading counter as a label.
         may_hold_label = label is None and (not named or any(name in text for name in free[-1:]))
-        features, last = _by_position(source, free, layout, may_hold_label)
-        return Roles(features, None if wanted is False else label or last, group)
+        name_of = _by_position(source, free, layout, may_hold_label)
+        label = None if wanted is False else label or name_of.get(layout.label or "")
+        features = {name_of[column]: column for column in layout.columns}
+        # An identifier is known by its name in training, which a file without a header lacks.
+        unused = set() if named else {*layout.unused} & {*name_of} - ignored
+        return Roles(features, label, group, {name_of[column]: column for column in unused})
 
     free = [name for name in names if name != group and name not in ignored]
     if request.label is None and free:
@@ -145,12 +163,11 @@ def _by_name(
 
 def _by_position(
     source: Source, names: list[str], layout: Layout, may_hold_label: bool
-) -> tuple[dict[str, str], str | None]:
-    """The features and the label column, from the one training order that fits the width."""
+) -> dict[str, str]:
+    """The file's name for each training column, from the training order that fits the width."""
     label = layout.label or ""
     orders = [list(layout.columns)]
-    # Where the unused columns stood is known only if their names tell it.
-    if full := numbered_span(layout) or (None if layout.unused else orders[0]):
+    if full := training_order(layout):
         orders.append([name for name in full if name != label])
         if may_hold_label:
             orders.append(full if label in full else [*full, label])
@@ -161,10 +178,9 @@ def _by_position(
             f"model's {len(layout.columns)}. Give it a header that names {listed(layout.columns)}, "
             "or say with --label and --ignore which columns are not features."
         )
-    name_of = dict(zip(order, names, strict=True))
     label_text = f", with column {order.index(label) + 1} as the label" if label in order else ""
     source.note(f"columns are matched with the model's by position{label_text}.")
-    return {name_of[column]: column for column in layout.columns}, name_of.get(label)
+    return dict(zip(order, names, strict=True))
 
 
 def _is_numbered(name: str) -> bool:

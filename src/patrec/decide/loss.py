@@ -57,7 +57,7 @@ def align_loss(loss: Any, classes: Array) -> tuple[FloatArray, FloatArray | None
             if str(name).strip().casefold() == REJECT and place not in columns
         ]
         # A class that today's data lacks has a row and a column. A column alone is a slip.
-        known = {_key(name) for name in loss.index}
+        known = {_key(name) for place, name in enumerate(loss.index) if place not in rows}
         for place, name in enumerate(loss.columns):
             if place not in columns and _key(name) not in known:
                 raise InputError(
@@ -80,11 +80,11 @@ def align_loss(loss: Any, classes: Array) -> tuple[FloatArray, FloatArray | None
 
 
 def _key(name: object) -> str:
-    return canonical(tidy(str(name)))
+    return canonical(tidy(str(name))).casefold()
 
 
 def _places(classes: Array, given: Iterable[object], source: str, side: str) -> list[int]:
-    """Where each class stands among `given`: as written, or else as the same number."""
+    """Where each class stands among `given`: as written, or else as the same number or word."""
     names = [tidy(str(name)) for name in given]
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f'{source} has more than one {side} for "{repeated[0]}". Keep one.')
