@@ -89,7 +89,7 @@ def choose_split(
             np.bincount(units).max(), len(X) / 2
         ):
             units = joined
-            reason += f"; {n_repeats:,} repeated rows stay with their copies"
+            reason += f"; repeated rows ({n_repeats:,}) stay with their copies"
     return Split(stratified_folds(labels, n_folds, seed, units), units, kind, reason)
 
 
