@@ -19,7 +19,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             with path.open("wb") as file:
                 yield file
             return
-        target = path.resolve()  # a link stays a link
+        target = Path(os.path.realpath(path))  # a link stays a link
         draft = target.with_name(f".patrec-{secrets.token_hex(6)}.tmp")
         try:
             with draft.open("xb") as file:

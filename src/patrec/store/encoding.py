@@ -24,7 +24,8 @@ from patrec.kernels.svm import KernelFunction, Machines
 from patrec.kernels.trees import Forest
 from patrec.recognizer.columns import Columns, NumberColumn, TextColumn
 from patrec.recognizer.ensemble import Ensemble, Member
-from patrec.recognizer.spaces import Metric, Spaces
+from patrec.recognizer.metric import Metric
+from patrec.recognizer.spaces import Spaces
 from patrec.recognizer.strangeness import Remoteness, Strangeness
 from patrec.recognizer.summary import Validation
 from patrec.stats.gaps import GapFilling
@@ -77,7 +78,7 @@ def encode(value: Any, keep: Callable[[Array], str]) -> Any:
                 "text": value.dtype != object,
             }
         case np.ndarray():
-            return {"array": keep(value)}
+            return {"array": keep(value), "shape": value.shape}
         case np.bool_() | np.number() | np.str_():
             return encode(value.item(), keep)
         case float() if not math.isfinite(value):
@@ -86,7 +87,9 @@ def encode(value: Any, keep: Callable[[Array], str]) -> Any:
             return value
         case os.PathLike():
             return os.fspath(value)
-        case list() | range() | set() | frozenset() | pd.Index() | pd.Series():
+        case set() | frozenset():
+            return each(sorted(value, key=repr))  # their own order changes with each process
+        case list() | range() | pd.Index() | pd.Series():
             return each(value)
         case tuple():
             return {"tuple": each(value)}
@@ -123,11 +126,16 @@ def decode(value: Any, fetch: Callable[[str], Array]) -> Any:
                 estimator.check_loaded()
             return estimator
         case {"type": kind, "fields": fields}:
-            return TYPES[kind](**named(fields))
+            part = TYPES[kind](**named(fields))
+            if isinstance(part, Machines):
+                part.matrix.check_format()  # SciPy's products check no bounds
+            return part
         case {"items": items, "shape": shape, "text": text}:
-            return np.array(each(items), str if text else object).reshape(shape)
-        case {"array": name}:
-            return fetch(name)
+            return np.fromiter(each(items), object).astype(str if text else object).reshape(shape)
+        case {"array": name, "shape": shape}:
+            if list((array := fetch(name)).shape) != shape:
+                raise ValueError(f"its {name} has the shape {array.shape}, not {tuple(shape)}")
+            return array
         case {"float": text}:
             return float(text)
         case {"tuple": items}:

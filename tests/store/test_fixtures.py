@@ -1,0 +1,46 @@
+"""Files that earlier code wrote must go on giving the same answers. See make_fixtures.py."""
+
+import json
+import re
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import patrec
+from patrec.recognizer import METHODS
+from patrec.store import FORMAT_VERSION
+from patrec.store.encoding import ESTIMATORS, TYPES
+
+FOLDER = Path(__file__).parent / "fixtures"
+CURRENT = FOLDER / f"format-{FORMAT_VERSION}"
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("*/*.patrec")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
+def test_a_saved_model_gives_the_outputs_that_it_gave_when_saved(path):
+    model, record = patrec.load(path), json.loads(path.with_suffix(".json").read_text())
+    assert record["outputs"]
+    for method, expected in record["outputs"].items():
+        result = pd.DataFrame(getattr(model, method)(pd.DataFrame(record["inputs"])))
+        assert [str(name) for name in result] == list(expected)
+        for name, column in result.items():
+            wanted = expected[str(name)]
+            if column.dtype.kind == "f":  # kernels work in float32, and CPUs add in their own order
+                wanted = pytest.approx(wanted, rel=1e-4, abs=1e-5)
+            assert column.tolist() == wanted
+
+
+def test_every_type_of_the_format_occurs_in_a_fixture():
+    found = set()
+    for path in CURRENT.glob("*.patrec"):
+        manifest = zipfile.Path(path, "manifest.json").read_text()
+        found.update(re.findall(r'"type": "(\w+)"', manifest))
+    assert found == set(TYPES)
+
+
+def test_every_estimator_and_method_has_a_fixture_of_its_own():
+    wanted = {*ESTIMATORS, *(f"Recognizer-{name}" for name in ["auto", *METHODS])} - {"Recognizer"}
+    assert wanted <= {path.stem for path in CURRENT.glob("*.patrec")}
