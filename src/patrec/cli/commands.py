@@ -11,7 +11,17 @@ import typer
 from typer import Argument, Option
 
 import patrec
-from patrec.cli.output import check_target, note, noting, print_result, tell, write_table
+from patrec.cli.interrupt import tidying_up
+from patrec.cli.output import (
+    check_target,
+    note,
+    noting,
+    print_result,
+    silence,
+    tell,
+    write_json,
+    write_table,
+)
 from patrec.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +37,7 @@ app = typer.Typer(
 )
 
 Data = Annotated[
-    list[Path], Argument(metavar="DATA...", help="CSV, ARFF or LIBSVM files, plain or gzip.")
+    list[Path], Argument(metavar="DATA", help="CSV, ARFF or LIBSVM files, plain or gzip.")
 ]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `patrec train` wrote.")]
 Label = Annotated[
@@ -43,7 +53,7 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object instead of t
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"patrec {patrec.__version__}")
+        print_result(f"patrec {patrec.__version__}", {}, as_json=False)
         raise typer.Exit
 
 
@@ -87,6 +97,8 @@ def train(
 ) -> None:
     """Learn from labelled samples, validate, and write a model."""
     check_target(out, [*data, loss])
+    from patrec.store import save
+
     costs = None if loss is None else patrec.decide.read_loss(loss, encoding)
     samples = patrec.read(*data, label=label, group=group, ignore=ignore or (), encoding=encoding)
     note(samples.notes)
@@ -101,7 +113,8 @@ def train(
     )
     with noting():
         model.fit(samples)
-    patrec.save(model.set_params(verbose=False), out)
+    with tidying_up():
+        save(model.set_params(verbose=False), out)
     print_result(f"{model.summary()}\n{'Saved':<13}{out}", model.facts(), as_json)
 
 
@@ -114,14 +127,19 @@ def predict(
     ] = None,
     ignore: Ignore = None,
     encoding: Encoding = None,
+    as_json: Json = False,
 ) -> None:
     """Decide on new samples: a row of CSV for each, in input order."""
     if out:
         check_target(out, [model, *data])
-    with noting(), _announcing_compilation():
+    with noting() as notes, _announcing_compilation():
         recognizer, samples = _open(model, data, None, ignore, encoding)
-        decisions = recognizer.decide(samples)
-    write_table(decisions, out)
+        decisions = recognizer.decide(samples).astype({"best": object})  # a label is not rounded
+    if as_json:
+        rows = decisions.to_dict("records")
+        write_json({"decisions": rows, "warnings": [*samples.notes, *notes]}, out)
+    else:
+        write_table(decisions, out)
 
 
 @app.command()
@@ -151,12 +169,26 @@ def evaluate(
 
 
 @app.command()
-def inspect(model: Model, as_json: Json = False) -> None:
-    """Say what a model is and how it was validated."""
-    with _announcing_compilation():
-        recognizer = _load(model)
-    note(recognizer.notes_)
-    print_result(recognizer.summary(), recognizer.facts(), as_json)
+def inspect(
+    file: Annotated[Path, Argument(metavar="FILE", help="A model or a data file.")],
+    label: Label = None,
+    ignore: Ignore = None,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Say what a model is and how it was validated, or how a data file is read."""
+    from patrec.recognizer.summary import as_text
+    from patrec.store.archive import is_meant_as_model
+
+    if is_meant_as_model(file):
+        with _announcing_compilation():
+            recognizer = _load(file)
+        text, facts = recognizer.summary(), recognizer.facts()
+    else:
+        samples = patrec.read(file, label=label, ignore=ignore or (), encoding=encoding)
+        text, facts = as_text(samples.summary_lines()), samples.facts()
+    note(facts["warnings"])
+    print_result(text, facts, as_json)
 
 
 @app.command()
@@ -202,14 +234,14 @@ def _open(
     return recognizer, samples
 
 
-def main() -> None:
+def run(arguments: list[str] | None = None) -> None:
+    """Run one command, and exit."""
+    if sys.stdout is None:  # closed, as a service may be started
+        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a label's letters
     try:
-        try:
-            app(prog_name="patrec")
-        finally:
-            sys.stdout.flush()
+        app(arguments, prog_name="patrec")
     except InputError as error:
         tell(f"Error: {error}")
         sys.exit(2)
@@ -217,8 +249,10 @@ def main() -> None:
         tell("Error: there is not enough memory. Use fewer rows or columns.")
         sys.exit(2)
     except OSError as error:
-        # Python flushes once more on exit, and must not meet the same fault again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
-            tell(f"Error: cannot write the result: {error.strerror or error}.")
-            sys.exit(2)
+        place = f"{error.filename}: " if error.filename else ""
+        tell(f"Error: {place}{error.strerror or error}. Check the paths and the free space.")
+        try:
+            sys.stdout.flush()
+        except OSError:
+            silence(sys.stdout)
+        sys.exit(2)

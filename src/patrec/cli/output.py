@@ -8,20 +8,29 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
-from patrec.errors import InputError
+from patrec.cli.interrupt import tidying_up
+from patrec.errors import DataNote, InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_FORMULA = re.compile(r"[=+\-@\t\r].*", re.DOTALL)
+_FORMULA = re.compile(r"[=+\-@＝＋－＠\t\r].*", re.DOTALL)
 _HARMLESS = re.compile(r"[+-]((\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?)?|[=@]")
 
 
 def tell(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+    try:
+        print(_printable(text), file=sys.stderr, flush=True)
+    except OSError:  # nobody is listening, but the work is still wanted
+        silence(sys.stderr)
+
+
+def silence(stream: TextIO) -> None:
+    """Python flushes once more on exit, and must not meet the same fault again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def note(notes: Iterable[str]) -> None:
@@ -39,43 +48,70 @@ def noting() -> Iterator[list[str]]:
             said.append(str(message))
             note(said[-1:])
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(action="always", category=DataNote):
         warnings.showwarning = show
         yield said
 
 
 def print_result(text: str, facts: dict[str, Any], as_json: bool) -> None:
-    print(json.dumps(facts, indent=2, default=str) if as_json else _printable(text))
+    with _printing():
+        print(json.dumps(facts, indent=2, default=str) if as_json else _printable(text))
 
 
 def check_target(out: Path, inputs: Iterable[Path | None]) -> None:
     """Refuse an output path before any work is done."""
     if out.is_dir():
         raise InputError(f"--out {out} is a folder. Name a file.")
-    if not out.exists() and not out.resolve().parent.is_dir():
-        raise InputError(f"Cannot write {out}: there is no folder {out.parent}. Create it first.")
-    if not os.access(out if out.exists() else out.resolve().parent, os.W_OK):
-        raise InputError(f"Cannot write {out}: permission denied. Choose another --out.")
+    if out.exists() and not out.is_file():  # a device or a pipe
+        return
     if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
         raise InputError(f"--out {out} is also an input, and would be lost. Choose another name.")
+    folder = Path(os.path.realpath(out)).parent  # where the draft is written
+    if not folder.is_dir():
+        raise InputError(f"Cannot write {out}: there is no folder {folder}. Create it first.")
+    if not all(os.access(path, os.W_OK) for path in (folder, out) if path.exists()):
+        raise InputError(f"Cannot write {out}: permission denied. Choose another --out.")
 
 
 def write_table(table: "pd.DataFrame", out: Path | None) -> None:
     """CSV in UTF-8, in which a spreadsheet finds nothing to run."""
-    from patrec.store.atomic import replacing
-
     table = table.rename(columns=_inert)
     for name in table.select_dtypes(exclude="number"):
         table[name] = table[name].map(
             {cell: _inert(cell) for cell in table[name].dropna().unique()}
         )
-    options: dict[str, Any] = {"index": False, "float_format": "%.6g", "lineterminator": "\n"}
-    if out is None:
+    with _destination(out) as file:
+        table.to_csv(file, index=False, float_format="%.6g", lineterminator="\n")
+
+
+def write_json(facts: dict[str, Any], out: Path | None) -> None:
+    with _destination(out) as file:
+        file.write(f"{json.dumps(facts, indent=2, default=str)}\n".encode())
+
+
+@contextmanager
+def _destination(out: Path | None) -> Iterator[BinaryIO]:
+    from patrec.store.atomic import replacing
+
+    with _printing():
+        if out is None:
+            yield sys.stdout.buffer
+        else:
+            with tidying_up(), replacing(out) as file:
+                yield file
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    try:
+        yield
         sys.stdout.flush()
-        table.to_csv(sys.stdout.buffer, **options)
-        return
-    with replacing(out) as file:
-        table.to_csv(file, **options)
+    except OSError as error:
+        silence(sys.stdout)
+        if not isinstance(error, BrokenPipeError):  # as from `head`, which has all that it wants
+            raise InputError(
+                f"Cannot write the result: {error.strerror or error}. Send it somewhere else."
+            ) from error
 
 
 def _inert(cell: object) -> str:
