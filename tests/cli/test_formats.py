@@ -37,16 +37,13 @@ def as_libsvm(table, name):
     Path(name).write_text("".join(f"{y} {x}\n" for y, x in zip(labels, pairs, strict=True)))
 
 
-needs_order = pytest.mark.xfail(reason="Recognizer.layout_ gives no column order")
-
-
 @pytest.mark.parametrize(
     ("write_training", "write_new", "day"),
     [
         (as_csv, as_csv, "day"),
         (as_csv, as_arff, "day"),
-        pytest.param(as_csv, as_headerless, "day", marks=needs_order),
-        pytest.param(as_csv, as_libsvm, "day", marks=needs_order),
+        (as_csv, as_headerless, "day"),
+        (as_csv, as_libsvm, "day"),
         (as_arff, as_arff, "day"),
         (as_headerless, as_headerless, "x7"),
         (as_headerless, as_csv, "x7"),

@@ -128,6 +128,15 @@ caching._CacheLocator.ensure_cache_path = refuse"""
     assert (code, out) == (0, patrec("predict iris.patrec test.csv").out)
 
 
+def test_a_full_disk_costs_only_the_compilers_cache(patrec, tmp_path):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))"
+    patrec(TRAIN)
+    cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    code, out, err = finish(start("predict iris.patrec test.csv", full, env=cache))
+    assert (code, out) == (0, patrec("predict iris.patrec test.csv").out)
+    assert "Compiling" in err
+
+
 def test_a_console_that_lacks_a_labels_letters_gets_escapes_and_a_csv_stays_utf8(patrec, iris):
     iris.replace({"setosa": "是"}).to_csv("train.csv", index=False)
     narrow = {"env": os.environ | {"PYTHONIOENCODING": "ascii"}, "encoding": "utf-8"}

@@ -88,15 +88,6 @@ def test_a_missing_file_is_named(tmp_path):
         load(tmp_path / "nothing.patrec")
 
 
-def test_a_full_disk_at_the_first_compilation_is_not_blamed_on_the_model(path, monkeypatch):
-    def fail(*_):
-        raise OSError("No space left on device")
-
-    monkeypatch.setattr(KNN, "class_scores", fail)
-    with pytest.raises(OSError, match="No space"):
-        load(path)
-
-
 def test_a_newer_format_asks_for_an_upgrade(path):
     rewrite(path, lambda manifest, _: manifest.update(format_version=FORMAT_VERSION + 1, model=0))
     with pytest.raises(InputError, match=r"newer patrec.*Upgrade"):

@@ -160,8 +160,8 @@ def evaluate(
         recognizer, samples = _open(model, data, label, ignore, encoding)
         if samples.y is None:
             raise InputError(
-                f'{data[0]} has no column "{recognizer.label_ or "label"}" to score against. '
-                "Name the column of classes with --label, or use `patrec predict`."
+                f'{data[0]} has no column "{recognizer.layout_.label or "label"}" to score '
+                "against. Name the column of classes with --label, or use `patrec predict`."
             )
         scores = recognizer.evaluate(samples)
     facts = score_facts(scores) | {"warnings": [*samples.notes, *notes]}

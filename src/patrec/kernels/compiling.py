@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -39,9 +39,18 @@ def kernel(function: Callable[Params, Result]) -> Callable[Params, Result]:
     """Compile a function that Python calls."""
     function.__qualname__ += f"_{_DIGEST}"
     try:
-        return _compile(function, cache=True)
+        compiled = _compile(function, cache=True)
     except RuntimeError:  # neither the install nor the home folder can be written to
         return _compile(function)
+    if cache := getattr(compiled, "_cache", None):
+        save = cache.save_overload
+
+        def save_if_there_is_room(*arguments: Any) -> None:
+            with suppress(OSError):
+                save(*arguments)
+
+        cache.save_overload = save_if_there_is_room
+    return compiled
 
 
 def routine(function: Callable[Params, Result]) -> Callable[Params, Result]:

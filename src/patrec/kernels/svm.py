@@ -128,7 +128,9 @@ class Machines:
     @property
     def matrix(self) -> csr_array:
         shape = len(self.vectors), len(self.biases)
-        return csr_array((self.coefficients, self.targets, self.starts), shape)
+        matrix = csr_array((self.coefficients, self.targets, self.starts), shape)
+        matrix.check_format()  # a model file may be wrong, and no product checks bounds
+        return matrix
 
     @cached_property
     def normals(self) -> FloatArray:
@@ -165,15 +167,11 @@ class Machines:
 
     @cached_property
     def _prepared(self) -> tuple[Formula, Points, Terms]:
-        self.matrix.check_format()  # a model file may be wrong, and kernels check no bounds
+        matrix = self.matrix
         points = self.function.points(self.vectors)
         rows = np.arange(len(self.vectors))
         # Copies, because arrays that a file or another process hands over may be read-only.
-        sparse = (
-            self.starts.astype(np.int64),
-            self.targets.astype(np.int64),
-            self.coefficients + 0.0,
-        )
+        sparse = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data + 0.0
         return self.function.formula(points), points, Terms(rows, rows, rows % TILE_ROWS, *sparse)
 
     def _block_values(self, X: FloatArray) -> FloatArray:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from patrec.arrays import BoolArray, FloatArray, IntArray
 from patrec.decide import Calibration, Typicality
 from patrec.decide.calibration import SHARPNESSES, log_losses
+from patrec.kernels.pool import parallel_map
 
 _SHORTLIST = 8  # the most accurate settings, among which log loss decides
 
@@ -25,71 +26,84 @@ class HeldOut:
     strangeness: FloatArray
 
 
+class Pick(NamedTuple):
+    """Some of a method's settings, the best first, and the factors that join their scores."""
+
+    settings: IntArray
+    factors: FloatArray
+
+
 @dataclass(frozen=True)
 class Choice:
-    settings: Sequence[int]  # for each method
-    calibration: Calibration
+    picks: Sequence[Pick]  # for each method
+    calibration: Calibration  # of the picks' joined scores
     typicality: Typicality
 
 
 class Chooser:
     """Makes the choice from all held-out rows, or from all but one fold's."""
 
-    def __init__(self, held: HeldOut, n_classes: int) -> None:
-        self.held, self.n_classes = held, n_classes
+    def __init__(self, held: HeldOut, n_classes: int, most_averaged: Sequence[int]) -> None:
+        self.held, self.n_classes, self.most_averaged = held, n_classes, most_averaged
         self._hits = [scores.argmax(axis=2) == held.labels for scores in held.scores]
-        self._losses = cache(self._losses_by_fold)
+        self._losses: dict[tuple[int, int], FloatArray] = {}
 
     def choose(self, without: int = -1) -> Choice:
         held = self.held
         others = held.folds != without
         rows = others & held.taught
         picks = [self._pick(method, rows, without) for method in range(len(held.scores))]
-        settings = [setting for setting, _ in picks]
         calibration = Calibration(np.zeros(0), np.zeros(self.n_classes))
         if picks:
-            sharpnesses = np.array([sharpness for _, sharpness in picks])
-            calibration = Calibration.fit(
-                self._scores(settings, rows), held.labels[rows], sharpnesses
-            )
+            scores = self._scores(picks, rows)
+            calibration = Calibration.fit(scores, held.labels[rows], np.ones(len(picks)))
         # With one sample a class, the gaps between the classes are the only scale there is.
         known = rows if rows.any() else others
-        return Choice(settings, calibration, Typicality.fit(held.strangeness[known]))
+        return Choice(picks, calibration, Typicality.fit(held.strangeness[known]))
 
-    def nested_estimates(self) -> tuple[FloatArray, FloatArray]:
+    def nested_estimates(self, n_jobs: int | None) -> tuple[FloatArray, FloatArray]:
         """Each fold's posteriors and typicalities, under the choice that the other folds make.
 
         The choice from all folds is the luckiest of many on just those rows, and would flatter.
         """
-        held = self.held
-        posteriors, typicalities = (
-            np.ones((len(held.rows), self.n_classes)),
-            np.ones(len(held.rows)),
-        )
-        for fold in np.unique(held.folds):
+        held, count = self.held, len(self.held.rows)
+        posteriors, typicalities = np.ones((count, self.n_classes)), np.ones(count)
+
+        def estimate(fold: int) -> None:
             rows, choice = held.folds == fold, self.choose(without=fold)
             typicalities[rows] = choice.typicality.of(held.strangeness[rows])
-            if choice.settings:
-                posteriors[rows] = choice.calibration.posteriors(
-                    self._scores(choice.settings, rows)
-                )
+            if choice.picks:
+                posteriors[rows] = choice.calibration.posteriors(self._scores(choice.picks, rows))
+
+        parallel_map(estimate, np.unique(held.folds).tolist(), n_jobs)
         return posteriors, typicalities
 
-    def _pick(self, method: int, rows: BoolArray, without: int) -> tuple[int, float]:
-        """A method's best setting, and the sharpness that calibrates it."""
+    def _pick(self, method: int, rows: BoolArray, without: int) -> Pick:
         if not rows.any():
-            return len(self._hits[method]) // 2, 1.0
+            return Pick(np.array([len(self._hits[method]) // 2]), np.ones(1))
         shortlist = np.argsort(-self._hits[method][:, rows].sum(axis=1), kind="stable")[:_SHORTLIST]
-        by_fold = np.array([self._losses(method, int(setting)) for setting in shortlist])
-        losses = by_fold[:, :, np.arange(by_fold.shape[2]) != without].sum(axis=2)
-        place, sharpness = np.unravel_index(losses.argmin(), losses.shape)
-        return int(shortlist[place]), float(SHARPNESSES[sharpness])
+        by_fold = np.array([self._losses_by_fold(method, each) for each in shortlist.tolist()])
+        by_sharpness = by_fold[:, :, np.arange(by_fold.shape[2]) != without].sum(axis=2)
+        losses, sharpnesses = by_sharpness.min(axis=1), SHARPNESSES[by_sharpness.argmin(axis=1)]
+        best = np.argsort(losses, kind="stable")[: self.most_averaged[method]]
+        # A summed loss L is uncertain by about √L. Within that, averaging is safer than choosing.
+        shares = np.exp(-2 * (losses[best] - losses.min()) / np.sqrt(losses.min() + 1e-9))
+        best, shares = best[shares > 0.15], shares[shares > 0.15]
+        return Pick(shortlist[best], sharpnesses[best] * shares / shares.sum())
 
     def _losses_by_fold(self, method: int, setting: int) -> FloatArray:
-        held = self.held
-        losses = log_losses(held.scores[method][setting][held.taught], held.labels[held.taught])
-        return np.asarray(losses @ np.eye(held.folds.max() + 1)[held.folds[held.taught]])
+        """Summed log loss: sharpnesses × folds."""
+        if (method, setting) not in self._losses:
+            held = self.held
+            losses = log_losses(held.scores[method][setting][held.taught], held.labels[held.taught])
+            in_fold = np.eye(held.folds.max() + 1)[held.folds[held.taught]]
+            self._losses[method, setting] = losses @ in_fold
+        return self._losses[method, setting]
 
-    def _scores(self, settings: Sequence[int], rows: BoolArray) -> FloatArray:
-        chosen = zip(self.held.scores, settings, strict=True)
-        return np.array([scores[setting][rows] for scores, setting in chosen])
+    def _scores(self, picks: Sequence[Pick], rows: BoolArray) -> FloatArray:
+        return np.array(
+            [
+                np.tensordot(pick.factors, scores[pick.settings][:, rows], 1)
+                for scores, pick in zip(self.held.scores, picks, strict=True)
+            ]
+        )

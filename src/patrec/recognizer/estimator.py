@@ -18,11 +18,11 @@ from patrec.evaluate import Scores, score_decisions
 from patrec.evaluate.splits import choose_split
 from patrec.kernels.pool import single_blas_thread
 from patrec.recognizer import summary
-from patrec.recognizer.columns import CONSTANT, DUPLICATE, Columns, TextColumn
+from patrec.recognizer.columns import Columns
 from patrec.recognizer.ensemble import most_rows
-from patrec.recognizer.identifiers import has_id_name, text_identifier
 from patrec.recognizer.labels import as_trained, label_array, training_labels
 from patrec.recognizer.methods import Method, methods_for
+from patrec.recognizer.origin import Origin
 from patrec.recognizer.progress import progress_bar
 from patrec.recognizer.search import Search
 from patrec.recognizer.table import as_table, has_names
@@ -106,9 +106,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Rows of one group stay on one side of every split. A `Dataset` has y and groups."""
         data = X if isinstance(X, Dataset) else None
-        if data:
-            X, y = data.X, data.y if y is None else y
-            groups = data.groups if groups is None else groups
+        y, groups = _labels_and_groups(X, y, groups)
+        X = data.X if data else X
         table = as_table(X)
         n_rows = len(next(iter(table.values())))
         label = name if isinstance(name := getattr(y, "name", None), str) else None
@@ -144,7 +143,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             split.kind, int(split.folds.max()) + 1, split.reason, n_rows, scores
         )
         self.notes_ = [*(data.notes if data else ()), *notes]
-        self._remember_names(X, label, groups, data)
+        self.origin_, self.n_features_in_ = Origin.of(columns, label, groups, data), len(table)
+        if has_names(X):
+            self.feature_names_in_ = np.array(columns.names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         _warn(notes)
         return self
 
@@ -167,18 +170,14 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         decisions = self.rule_.decide(*self.ensemble_.estimate(features, self.n_jobs))
         if isinstance(X, pd.DataFrame):
             decisions.index = X.index
-        if isinstance(X, Dataset):
-            names = [
-                name for name in X.extras if name in self.identifiers_ or has_id_name(str(name))
-            ]
-            identifiers = X.extras[names].reset_index(drop=True)
-            identifiers.columns = [f"{n} (input)" if n in decisions else n for n in names]
-            decisions = pd.concat([identifiers, decisions], axis=1)
-        return decisions
+        return self.origin_.with_identifiers(decisions, X) if isinstance(X, Dataset) else decisions
 
-    def evaluate(self, X: Any, y: Any = None) -> Scores:
-        """Score the decisions on labelled data, which may hold classes that were never trained."""
-        y = X.y if isinstance(X, Dataset) and y is None else y
+    def evaluate(self, X: Any, y: Any = None, groups: Any = None) -> Scores:
+        """Score the decisions on labelled data, which may hold classes that were never trained.
+
+        The interval allows for the rows of one group failing together.
+        """
+        y, groups = _labels_and_groups(X, y, groups)
         require(y is not None, "The data has no labels. Name their column with --label.")
         decisions = self.decide(X)
         truth = as_trained(label_array(y, len(decisions)), self.classes_)
@@ -193,22 +192,17 @@ class Recognizer(ClassifierMixin, BaseEstimator):
                 + closest_hint(new[0], self.classes_)
             )
         _warn(notes)
-        return score_decisions(decisions[labelled], truth[labelled], self.rule_)
+        units = None if groups is None else encode_groups(groups, len(truth))[labelled]
+        return score_decisions(decisions[labelled], truth[labelled], self.rule_, units)
 
     @property
     def method_(self) -> str:
-        return " + ".join(member.name for member in self.ensemble_.members) or "novelty"
+        return " + ".join({each.name: 0 for each in self.ensemble_.members}) or "novelty"
 
     @property
     def layout_(self) -> Layout:
         """What `patrec.read` needs to know to read a file for this model."""
-        used = self.columns_.used
-        return Layout(
-            tuple(column.name for column in used),
-            frozenset(column.name for column in used if isinstance(column, TextColumn)),
-            self.label_,
-            (*self.columns_.left_out, *self.other_columns_),
-        )
+        return self.origin_.layout(self.columns_)
 
     def summary(self) -> str:
         """What was learned and how well it does, in plain words."""
@@ -233,35 +227,13 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return {
             **summary.score_facts(self.validation_.scores),
             "method": self.method_,
-            "settings": {member.name: member.setting for member in self.ensemble_.members},
+            "members": [{"method": each.name, **each.setting} for each in self.ensemble_.members],
             "validation": str(self.validation_),
             "training_rows": self.validation_.training_rows,
             "classes": self.classes_.tolist(),
             "features": [column.name for column in self.columns_.used],
             "warnings": self.notes_,
         }
-
-    def _remember_names(self, X: Any, label: str | None, groups: Any, data: Dataset | None) -> None:
-        self.n_features_in_, self.label_ = len(self.columns_.names), label
-        if has_names(X):
-            self.feature_names_in_ = np.array(self.columns_.names, object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        extras = {str(name): cells for name, cells in data.extras.items()} if data else {}
-        # Several files make groups named "file", which is no column.
-        group = getattr(groups, "name", None)
-        self.other_columns_ = [
-            *extras,
-            *([group] if isinstance(group, str) and group != "file" else []),
-        ]
-        self.identifiers_ = [
-            *(
-                name
-                for name, why in self.columns_.left_out.items()
-                if why not in (CONSTANT, DUPLICATE)
-            ),
-            *(name for name, cells in extras.items() if _looks_like_identifier(name, cells)),
-        ]
 
     def _features(self, X: Any) -> FloatArray:
         check_is_fitted(self)
@@ -284,10 +256,10 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _looks_like_identifier(name: str, cells: "pd.Series[str]") -> bool:
-    counts = cells.dropna().astype(str).value_counts()
-    is_measurement = counts.index[:200].str.fullmatch(r"[+-]?\d*[.,]\d+([eE].*)?").any()
-    return len(counts) > 0 and not is_measurement and text_identifier(name, counts) is not None
+def _labels_and_groups(X: Any, y: Any, groups: Any) -> tuple[Any, Any]:
+    if isinstance(X, Dataset):
+        return X.y if y is None else y, X.groups if groups is None else groups
+    return y, groups
 
 
 def _sampling_notes(shape: tuple[int, ...], methods: Sequence[Method]) -> list[str]:

@@ -13,8 +13,8 @@ from patrec.arrays import FloatArray
 
 _FEWEST_ROWS = 10  # with fewer, measurements look like any of these by chance
 _ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|idx|index|serial|no\.?|nr\.?|#)|row|sample|file(name)?|name"
-    r"|unnamed: ?0|.*(编号|序号))|.*[a-z](Id|ID)"
+    r"(?i:(.*[\W_])?(id|uuid|idx|index|serial|no\.|nr\.?|#)|(sample|serial|run)[\W_]?no|row|sample|file(name)?|name"
+    r"|unnamed: ?0|.*(编号|序号))|No|.*[a-z](Id|ID)"
 )
 _TIME_NAME = re.compile(
     r"(?i)(t|ts|(date|elapsed)?[\W_]?(time|date)[\W_]?(stamp)?|elapsed|epoch|millis"
@@ -46,7 +46,7 @@ def numeric_identifier(name: str, values: FloatArray) -> str | None:
         return TIMESTAMP
     if (values % 1).any():
         return None
-    if max(np.mean(steps == 1), np.mean(steps == -1)) >= 0.9:
+    if (step := np.median(steps)) and np.mean(steps == step) >= 0.9:
         return COUNTER
     if has_id_name(name) or (len(values) >= 20 and np.ptp(values) == len(values) - 1):
         # "refractive index" may hold whole numbers too, but these repeat.

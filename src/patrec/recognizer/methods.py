@@ -43,6 +43,7 @@ class Method:
     space = "standard"  # a field of `Views`
     grid: tuple[tuple[str, Sequence[Any]], ...] = ()
     most_rows: int | None = None  # to train on
+    most_averaged = 1  # settings, where several do about equally well
 
     @property
     def settings(self) -> list[Setting]:
@@ -66,6 +67,7 @@ class _Svm(Method):
     description = "support vector machine with an RBF kernel"
     space = "reshaped"
     grid = (("gamma × features", GAMMA_FACTORS), ("C", DEFAULT_CS))
+    most_averaged = 3
     most_rows = 50_000
 
     def build(self, setting: Setting, task: Task) -> SVM:

@@ -13,7 +13,7 @@ import numpy as np
 from patrec.arrays import BoolArray, FloatArray, IntArray
 from patrec.decide import Calibration
 from patrec.evaluate.splits import Split, stratified_folds
-from patrec.recognizer.choosing import Chooser, HeldOut
+from patrec.recognizer.choosing import Choice, Chooser, HeldOut
 from patrec.recognizer.ensemble import Ensemble, Member, Training
 from patrec.recognizer.methods import Method, Setting, class_scores
 from patrec.stats.sampling import sample_rows
@@ -46,48 +46,46 @@ class Search:
 
     def run(self) -> tuple[Ensemble, Trial]:
         everything = np.arange(len(self.X))
-        at_once = int(np.clip(_CELLS_AT_ONCE // self.X.shape[1], 2000, _ROWS_AT_ONCE))
+        at_once = min(_ROWS_AT_ONCE, max(2000, _CELLS_AT_ONCE // self.X.shape[1]))
         if len(self.X) <= at_once:
+            grids, unspoilt = [each.settings for each in self.methods], np.ones(len(self.X), bool)
             chooser = self._cross_validate("Searching", everything, everything, None)
-            choice, unspoilt = chooser.choose(), np.ones(len(self.X), bool)
-            settings = self._settings(choice.settings)
         else:
             settings, unspoilt = self._search_sample(at_once * 3 // 4)
+            grids = [[setting] for setting in settings]
             chooser = self._cross_validate("Validating", everything, self._tested(), settings)
-            choice = chooser.choose()
-        held = chooser.held
-        counted = unspoilt[held.rows] & held.taught
-        estimates = (each[counted] for each in chooser.nested_estimates())
-        trial = Trial(held.rows[counted], *estimates)
+        counted = unspoilt[chooser.held.rows] & chooser.held.taught
+        estimates = (each[counted] for each in chooser.nested_estimates(self.n_jobs))
+        return self._fit(chooser.choose(), grids), Trial(chooser.held.rows[counted], *estimates)
 
+    def _fit(self, choice: Choice, grids: Sequence[Sequence[Setting]]) -> Ensemble:
         self.report("Fitting", 0)
-        training = Training.of(self.X, self.labels, everything, self.seed, self.n_jobs)
-        weights = choice.calibration.weights
-        kept = np.flatnonzero(weights) if weights.any() else np.arange(len(weights))
-        members = []
-        for done, place in enumerate(kept.tolist(), 1):
-            self.report("Fitting", done / (len(kept) + 1))
-            method, setting = self.methods[place], settings[place]
-            classifier = method.fit(setting, training.task(method))
-            members.append(Member(method.name, method.space, setting, classifier))
-        calibration = Calibration(weights[kept], choice.calibration.bias)
-        parts = training.spaces, members, calibration, training.strangeness, choice.typicality
-        return Ensemble(*parts), trial
-
-    def _settings(self, chosen: Sequence[int]) -> list[Setting]:
-        return [method.settings[place] for method, place in zip(self.methods, chosen, strict=True)]
+        training = Training.of(self.X, self.labels, np.arange(len(self.X)), self.seed, self.n_jobs)
+        blend, weights = choice.calibration, []
+        members: list[Member] = []
+        for place, (method, pick) in enumerate(zip(self.methods, choice.picks, strict=True)):
+            self.report("Fitting", (place + 1) / (len(self.methods) + 1))
+            if blend.weights[place] == 0 and (blend.weights.any() or members):
+                continue
+            for setting in (grids[place][each] for each in pick.settings.tolist()):
+                classifier = method.fit(setting, training.task(method))
+                members.append(Member(method.name, method.space, setting, classifier))
+            weights += list(blend.weights[place] * pick.factors)
+        blend = Calibration(np.array(weights), blend.bias)
+        return Ensemble(training.spaces, members, blend, training.strangeness, choice.typicality)
 
     def _search_sample(self, size: int) -> tuple[list[Setting], BoolArray]:
         """Settings chosen on a sample of half the rows, and the other half."""
         unspoilt = stratified_folds(self.labels, 2, self.seed + 1) == 1
         if all(len(method.settings) == 1 for method in self.methods):
-            return self._settings([0] * len(self.methods)), np.ones_like(unspoilt)
+            return [method.settings[0] for method in self.methods], np.ones_like(unspoilt)
         half = np.flatnonzero(~unspoilt)
         rows = half[sample_rows(self.labels[half], size, self.seed)]
         if not np.ptp(self.split.folds[rows]):  # all folds but one are tiny
             rows = np.union1d(rows, np.unique(self.split.folds, return_index=True)[1])
-        choice = self._cross_validate("Searching", rows, rows, None).choose()
-        return self._settings(choice.settings), unspoilt
+        picks = self._cross_validate("Searching", rows, rows, None).choose().picks
+        chosen = zip(self.methods, picks, strict=True)
+        return [method.settings[pick.settings[0]] for method, pick in chosen], unspoilt
 
     def _tested(self) -> IntArray:
         """Rows to validate on: a plain random sample, so that the classes keep their shares."""
@@ -125,7 +123,7 @@ class Search:
                 scores[place][:, here] = self._with_all_classes(found, training.classes)
             del training  # or two folds' rows would be held at once
         held_out = HeldOut(tested, self.labels[tested], folds, taught, scores, strangeness)
-        return Chooser(held_out, self.n_classes)
+        return Chooser(held_out, self.n_classes, [each.most_averaged for each in self.methods])
 
     def _with_all_classes(self, scores: FloatArray, classes: IntArray) -> FloatArray:
         """A class that the training rows lacked scores below all others."""

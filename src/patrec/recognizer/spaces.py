@@ -8,7 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.classify import ExtraTrees
-from patrec.stats import LocalWhitening
+from patrec.recognizer.metric import Metric
 from patrec.stats.gaps import GapFilling
 from patrec.stats.power import PowerTransform
 from patrec.stats.sampling import sample_rows
@@ -26,30 +26,8 @@ class Views(NamedTuple):
     marked: FloatArray  # standard, and a mark for each gap in the columns that had some in training
     compact: FloatArray  # standard, or its principal components if it is wide
     whitened: FloatArray  # standard, whitened
-    weighted: FloatArray  # standard, times each column's relevance, whitened
+    weighted: FloatArray  # standard, times each column's relevance, whitened, stretched
     reshaped: FloatArray  # power-transformed, times each column's relevance, whitened
-
-
-@dataclass(frozen=True)
-class Metric:
-    """Column weights, then local whitening, then a factor that makes the mean variance 1."""
-
-    weights: FloatArray
-    whitening: LocalWhitening
-    factor: float
-
-    @classmethod
-    def fit(
-        cls, X: FloatArray, labels: IntArray, weights: FloatArray, least: float, n_jobs: int | None
-    ) -> Self:
-        """`least` is the shrinkage where rows are plenty."""
-        shrinkage = float(np.clip(2 * X.shape[1] / len(X), least, 1))
-        whitening = LocalWhitening(shrinkage=shrinkage, n_jobs=n_jobs).fit(X * weights, labels)
-        variance = whitening.transform(X * weights).var(axis=0).mean()
-        return cls(weights, whitening, float(variance or 1) ** -0.5)
-
-    def transform(self, X: FloatArray) -> FloatArray:
-        return self.whitening.transform(X * self.weights) * self.factor
 
 
 @dataclass(frozen=True)
@@ -84,7 +62,7 @@ class Spaces:
             axes,
             power,
             Metric.fit(X, labels, even, 0.1, n_jobs),
-            Metric.fit(X, labels, relevance, 0.3, n_jobs),
+            Metric.fit(X, labels, relevance, 0.3, n_jobs, stretched=True),
             Metric.fit(power.transform(X), labels, relevance, 0.3, n_jobs),
         )
 
@@ -109,4 +87,4 @@ def _rounded(X: FloatArray) -> FloatArray:
 def _relevance(X: FloatArray, labels: IntArray, seed: int, n_jobs: int | None) -> FloatArray:
     trees = ExtraTrees(int(np.clip(400_000 // len(X), 40, 200)), random_state=seed, n_jobs=n_jobs)
     importances = trees.fit(X, labels).feature_importances_
-    return np.asarray(np.sqrt(importances * X.shape[1] + 1e-6))
+    return np.asarray((importances * X.shape[1] + 1e-6) ** 0.6)

@@ -72,12 +72,14 @@ class GuardedScaling:
         fenced = ordered.T.clip(*fences)
         present = ~np.isnan(fenced)
         scaling = Scaling.standardising(np.where(present, fenced, low), present.astype(np.float64))
+        # Nothing tells the unit of a constant column, so no later value in it may count.
+        scaling = Scaling(scaling.mean, np.where(low < high, scaling.scale, np.inf))
         low, high = scaling.transform(fences)
         return cls(scaling, np.minimum(low, -3), np.maximum(high, 3))
 
     def transform(self, X: FloatArray) -> FloatArray:
         with np.errstate(over="ignore"):
-            scaled = self.scaling.transform(X).clip(-_LARGEST, _LARGEST)
+            scaled = self.scaling.transform(X.clip(-_LARGEST, _LARGEST)).clip(-_LARGEST, _LARGEST)
         fenced = scaled.clip(self.low, self.high)
         scaled -= fenced
         beyond = scaled != 0

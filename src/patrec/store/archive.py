@@ -76,8 +76,6 @@ def load(path: str | os.PathLike[str]) -> Any:
         )
     try:
         _try_out(model)
-    except OSError:  # from the compiler's cache: no fault of the file's
-        raise
     except Exception as error:
         raise _damaged(path, f"its parts do not fit together: {error}") from error
     return model

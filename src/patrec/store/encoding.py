@@ -25,6 +25,7 @@ from patrec.kernels.trees import Forest
 from patrec.recognizer.columns import Columns, NumberColumn, TextColumn
 from patrec.recognizer.ensemble import Ensemble, Member
 from patrec.recognizer.metric import Metric
+from patrec.recognizer.origin import Origin
 from patrec.recognizer.spaces import Spaces
 from patrec.recognizer.strangeness import Remoteness, Strangeness
 from patrec.recognizer.summary import Validation
@@ -44,7 +45,8 @@ _PARTS: tuple[type[Any], ...] = (
     *(Calibration, DecisionRule, Typicality, Scores, Validation),
     *(Forest, KernelFunction, Machines, NeighbourIndex),
     *(GapFilling, GuardedScaling, Measure, PowerTransform, Scaling),
-    *(Columns, NumberColumn, TextColumn, Ensemble, Member, Metric, Remoteness, Spaces, Strangeness),
+    *(Columns, NumberColumn, Origin, TextColumn),
+    *(Ensemble, Member, Metric, Remoteness, Spaces, Strangeness),
 )
 # These names, and those of the fields, are part of the file format.
 TYPES = ESTIMATORS | {part.__name__: part for part in _PARTS}
@@ -126,10 +128,7 @@ def decode(value: Any, fetch: Callable[[str], Array]) -> Any:
                 estimator.check_loaded()
             return estimator
         case {"type": kind, "fields": fields}:
-            part = TYPES[kind](**named(fields))
-            if isinstance(part, Machines):
-                part.matrix.check_format()  # SciPy's products check no bounds
-            return part
+            return TYPES[kind](**named(fields))
         case {"items": items, "shape": shape, "text": text}:
             return np.fromiter(each(items), object).astype(str if text else object).reshape(shape)
         case {"array": name, "shape": shape}:

@@ -1,0 +1,48 @@
+import argparse
+import platform
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+
+from joblib import cpu_count
+
+from benchmarks import recognition, speed
+from benchmarks.sets import Sets
+
+TABLES = {
+    "speed": speed.speed_table,
+    "commands": speed.command_table,
+    "scale": speed.scale_table,
+    "guide": recognition.guide_table,
+    "holdout": recognition.holdout_table,
+    "accuracy": recognition.accuracy_table,
+    "unknown": recognition.unknown_table,
+    "loss": recognition.loss_table,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description="Print the tables.")
+    parser.add_argument("data", type=Path, help="the data folder; see docs/benchmarks.md")
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; all by default")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.tables) - set(TABLES):
+        parser.error(f"there is no table {unknown.pop()}")
+    if not (arguments.data / "letter").is_dir():
+        parser.error(f"{arguments.data} is not laid out as docs/benchmarks.md describes")
+    warnings.simplefilter("ignore")
+    packages = ", ".join(f"{name} {version(name)}" for name in ("patrec", "scikit-learn", "numba"))
+    print(
+        f"{cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {packages}"
+    )
+    for name in arguments.tables or TABLES:
+        print(f"\n## {name}\n")
+        rows = TABLES[name](Sets(arguments.data))
+        header = next(rows)
+        print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+        for row in rows:
+            print("|", " | ".join(row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""What a model remembers of its training file besides the features, to read others like it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from patrec.data import Dataset, Layout
+from patrec.recognizer.columns import CONSTANT, DUPLICATE, Columns, TextColumn
+from patrec.recognizer.identifiers import has_id_name, text_identifier
+
+_DECIMAL = r"[+-]?\d*[.,]\d+([eE].*)?"
+
+
+@dataclass(frozen=True)
+class Origin:
+    label: str | None
+    order: Sequence[str]  # all columns, as they stood
+    others: Sequence[str]  # the group, and those that were ignored
+    identifiers: Sequence[str]
+
+    @classmethod
+    def of(cls, columns: Columns, label: str | None, groups: Any, data: Dataset | None) -> Self:
+        extras = {str(name): cells for name, cells in data.extras.items()} if data else {}
+        group = getattr(groups, "name", None)
+        is_column = isinstance(group, str) and group != "file"  # as several files name their groups
+        left_out = [
+            name for name, why in columns.left_out.items() if why not in (CONSTANT, DUPLICATE)
+        ]
+        return cls(
+            label,
+            list(data.order if data else columns.names),
+            [*extras, *[str(group)] * is_column],
+            [*left_out, *(name for name, cells in extras.items() if _identifies(name, cells))],
+        )
+
+    def layout(self, columns: Columns) -> Layout:
+        return Layout(
+            tuple(column.name for column in columns.used),
+            frozenset(column.name for column in columns.used if isinstance(column, TextColumn)),
+            self.label,
+            (*columns.left_out, *self.others),
+            tuple(self.order),
+        )
+
+    def with_identifiers(self, decisions: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+        names = [name for name in data.extras if name in self.identifiers or has_id_name(str(name))]
+        identifiers = data.extras[names].reset_index(drop=True)
+        identifiers.columns = [f"{name} (input)" if name in decisions else name for name in names]
+        return pd.concat([identifiers, decisions], axis=1)
+
+
+def _identifies(name: str, cells: "pd.Series[str]") -> bool:
+    counts = cells.dropna().astype(str).value_counts()
+    if counts.empty or counts.index[:200].str.fullmatch(_DECIMAL).any():
+        return False
+    return text_identifier(name, counts) is not None
