@@ -46,7 +46,8 @@ _CASES: list[
     tuple[str, Callable[..., work.Work], str, list[tuple[str, str]], Callable[..., str]]
 ] = [
     ("SVM search, svmguide1", work.svm_search, "svmguide1", _BOTH, _scores),
-    ("SVM search, pendigits", work.svm_search, "pendigits", _BOTH, _scores),
+    # The Intel extension needs minutes for this search, with its many small problems.
+    ("SVM search, pendigits", work.svm_search, "pendigits", _SKLEARN, _scores),
     ("SVM fit, letter", work.svm_fit, "letter", _BOTH, _support),
     ("SVM predict, letter", work.svm_predict, "letter", _BOTH, _labels),
     ("SVM fit, letter A-M against N-Z", work.svm_fit, "halves", _BOTH, _support),

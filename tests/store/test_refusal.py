@@ -140,6 +140,7 @@ def test_an_array_that_is_missing_or_from_another_model_is_refused(path, change,
 def test_arrays_that_do_not_fit_together_are_refused_on_opening(path, model, field):
     def drop_a_column(manifest, arrays):
         entry = next(find(manifest, field))
+        entry = entry.get("widened", entry)
         arrays[entry["array"]] = arrays[entry["array"]][:, :-1]
         entry["shape"][1] -= 1
 

@@ -104,7 +104,7 @@ def follow_in_time(X: FloatArray, labels: IntArray) -> bool:
         return False
     random = np.random.default_rng(0)
     shuffled = np.lexsort((random.random(len(X)), labels))
-    places = random.permutation(places)[:_PAIRS_FOR_ORDER]
+    places = random.permutation(places)[: min(_PAIRS_FOR_ORDER, 100 + 250_000 // X.shape[1])]
     rows = np.concatenate(
         [order[places], order[places + 1], shuffled[places], shuffled[places + 1]]
     )

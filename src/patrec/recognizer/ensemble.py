@@ -48,11 +48,8 @@ class Training:
         return cls(spaces, views, strangeness, classes, labels, seed, n_jobs)
 
     def task(self, method: Method) -> Task:
-        X, labels = getattr(self.views, method.space), self.labels
-        if method.most_rows and len(X) > method.most_rows:
-            rows = sample_rows(labels, method.most_rows, self.seed)
-            X, labels = X[rows], labels[rows]
-        return Task(X, labels, len(self.classes), self.seed, self.n_jobs)
+        views, labels = self.views.sample(self.labels, method.most_rows, self.seed)
+        return Task(getattr(views, method.space), labels, len(self.classes), self.seed, self.n_jobs)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import Array, FloatArray
 from patrec.data import Dataset, Layout
+from patrec.data.roles import numbered
 from patrec.data.source import counted, listed
 from patrec.decide import DecisionRule
 from patrec.errors import DataNote, closest_hint
@@ -18,12 +19,12 @@ from patrec.evaluate import Scores, score_decisions
 from patrec.evaluate.splits import choose_split
 from patrec.kernels.pool import single_blas_thread
 from patrec.recognizer import summary
-from patrec.recognizer.columns import Columns
 from patrec.recognizer.ensemble import most_rows
 from patrec.recognizer.labels import as_trained, label_array, training_labels
 from patrec.recognizer.methods import Method, methods_for
 from patrec.recognizer.origin import Origin
 from patrec.recognizer.progress import progress_bar
+from patrec.recognizer.screening import screen
 from patrec.recognizer.search import Search
 from patrec.recognizer.table import as_table, has_names
 from patrec.stats.validation import encode_groups, require, seed_from
@@ -109,15 +110,14 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         y, groups = _labels_and_groups(X, y, groups)
         X = data.X if data else X
         table = as_table(X)
-        n_rows = len(next(iter(table.values())))
+        n_rows, named = len(table), has_names(table)
+        table = table if named else table.set_axis(numbered(table.shape[1]), axis=1)
         label = name if isinstance(name := getattr(y, "name", None), str) else None
         classes, labels, notes = training_labels(label_array(y, n_rows), label)
         require(n_rows > 1, "There is only 1 sample. Training needs two or more.")
         rule = DecisionRule.of(classes, self.loss, self.reject_cost, self.unknown_rate)
         methods = methods_for(self.method, len(classes))
-        columns, column_notes = Columns.fit(
-            table, [self.use] if isinstance(self.use, str) else self.use
-        )
+        columns, column_notes = screen(table, [self.use] if isinstance(self.use, str) else self.use)
         features, cell_notes = columns.encode(table)
         notes += column_notes + cell_notes + _sampling_notes(features.shape, methods)
         units = None if groups is None else encode_groups(groups, n_rows)
@@ -143,8 +143,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             split.kind, int(split.folds.max()) + 1, split.reason, n_rows, scores
         )
         self.notes_ = [*(data.notes if data else ()), *notes]
-        self.origin_, self.n_features_in_ = Origin.of(columns, label, groups, data), len(table)
-        if has_names(X):
+        self.origin_, self.n_features_in_ = Origin.of(columns, label, groups, data), table.shape[1]
+        if named:
             self.feature_names_in_ = np.array(columns.names, object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
@@ -231,21 +231,23 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             "validation": str(self.validation_),
             "training_rows": self.validation_.training_rows,
             "classes": self.classes_.tolist(),
-            "features": [column.name for column in self.columns_.used],
+            "features": self.columns_.used,
             "warnings": self.notes_,
         }
 
     def _features(self, X: Any) -> FloatArray:
         check_is_fitted(self)
-        by_name = isinstance(X, Dataset) or (has_names(X) and hasattr(self, "feature_names_in_"))
         table = as_table(X.X if isinstance(X, Dataset) else X)
+        by_name = has_names(table) and (
+            hasattr(self, "feature_names_in_") or set(self.columns_.used) <= set(table.columns)
+        )
         if not by_name:
             require(
-                len(table) == self.n_features_in_,
-                f"X has {len(table)} features, but Recognizer is expecting {self.n_features_in_} "
-                "features as input.",
+                table.shape[1] == self.n_features_in_,
+                f"X has {table.shape[1]} features, but Recognizer is expecting "
+                f"{self.n_features_in_} features as input.",
             )
-            table = dict(zip(self.columns_.names, table.values(), strict=True))
+            table = table.set_axis([*self.columns_.names], axis=1)
         features, notes = self.columns_.encode(table)
         _warn(notes)
         return features

@@ -40,7 +40,7 @@ class Method:
     name: str
     description: str
     inputs: tuple[str, ...] = ("table",)
-    space = "standard"  # a field of `Views`
+    space = "standard"  # an attribute of `Views`
     grid: tuple[tuple[str, Sequence[Any]], ...] = ()
     most_rows: int | None = None  # to train on
     most_averaged = 1  # settings, where several do about equally well
@@ -68,11 +68,11 @@ class _Svm(Method):
     space = "reshaped"
     grid = (("gamma × features", GAMMA_FACTORS), ("C", DEFAULT_CS))
     most_averaged = 3
-    most_rows = 50_000
+    most_rows = 100_000
 
     def build(self, setting: Setting, task: Task) -> SVM:
         gamma = setting["gamma × features"] / task.X.shape[1]
-        return SVM(setting["C"], gamma=gamma, n_jobs=task.n_jobs)
+        return SVM(setting["C"], gamma=gamma, cache_size=256, n_jobs=task.n_jobs)
 
     def try_all(self, task: Task, held: FloatArray) -> FloatArray:
         X, weights = task.X, np.ones(len(task.X))

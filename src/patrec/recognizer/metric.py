@@ -47,7 +47,9 @@ class Metric:
     def transform(self, X: FloatArray) -> FloatArray:
         X = np.asarray(self.whitening.transform(X * self.weights))  # it may be set to give tables
         X = X * self.factor
-        return X if self.stretch is None else X @ self.stretch
+        X = X if self.stretch is None else X @ self.stretch
+        # Seven digits are plenty, and the rows that a model keeps then take half the file.
+        return X.astype(np.float32).astype(np.float64)
 
 
 def _across_boundaries(

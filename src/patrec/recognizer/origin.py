@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from patrec.data import Dataset, Layout
-from patrec.recognizer.columns import CONSTANT, DUPLICATE, Columns, TextColumn
+from patrec.recognizer.columns import CONSTANT, DUPLICATE, Columns
 from patrec.recognizer.identifiers import has_id_name, text_identifier
 
 _DECIMAL = r"[+-]?\d*[.,]\d+([eE].*)?"
@@ -37,8 +37,8 @@ class Origin:
 
     def layout(self, columns: Columns) -> Layout:
         return Layout(
-            tuple(column.name for column in columns.used),
-            frozenset(column.name for column in columns.used if isinstance(column, TextColumn)),
+            tuple(columns.used),
+            frozenset(column.name for column in columns.texts),
             self.label,
             (*columns.left_out, *self.others),
             tuple(self.order),

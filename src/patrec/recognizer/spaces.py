@@ -1,13 +1,15 @@
 """The coordinates in which the methods see the rows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from patrec.arrays import FloatArray, IntArray
+from patrec.arrays import BoolArray, FloatArray, IntArray
 from patrec.classify import ExtraTrees
+from patrec.kernels.pool import blocks
 from patrec.recognizer.metric import Metric
 from patrec.stats.gaps import GapFilling
 from patrec.stats.power import PowerTransform
@@ -15,19 +17,9 @@ from patrec.stats.sampling import sample_rows
 from patrec.stats.scaling import GuardedScaling
 
 _MOST_DONORS = 2000
+_ROWS_TO_SCALE = 50_000
 _ROWS_TO_LEARN = 10_000
 _WIDE = 200  # more columns than this are too many for a covariance matrix
-
-
-class Views(NamedTuple):
-    """The same rows in each space. "Whitened" is by `LocalWhitening`."""
-
-    standard: FloatArray  # standardised, with the gaps filled
-    marked: FloatArray  # standard, and a mark for each gap in the columns that had some in training
-    compact: FloatArray  # standard, or its principal components if it is wide
-    whitened: FloatArray  # standard, whitened
-    weighted: FloatArray  # standard, times each column's relevance, whitened, stretched
-    reshaped: FloatArray  # power-transformed, times each column's relevance, whitened
 
 
 @dataclass(frozen=True)
@@ -43,7 +35,8 @@ class Spaces:
 
     @classmethod
     def fit(cls, X: FloatArray, labels: IntArray, seed: int, n_jobs: int | None) -> Self:
-        scaling, gap_rates = GuardedScaling.fit(X), np.isnan(X).mean(axis=0)
+        scaling = GuardedScaling.fit(X[sample_rows(labels, _ROWS_TO_SCALE, seed)])
+        gap_rates = np.isnan(X).mean(axis=0)
         rows = sample_rows(labels, _ROWS_TO_LEARN, seed)
         X, labels = _rounded(scaling.transform(X[rows])), labels[rows]
         filling = GapFilling(X[sample_rows(labels, _MOST_DONORS, seed)])
@@ -66,17 +59,53 @@ class Spaces:
             Metric.fit(power.transform(X), labels, relevance, 0.3, n_jobs),
         )
 
-    def views(self, X: FloatArray, n_jobs: int | None, donor: int | None = None) -> Views:
-        standard = self.filling.transform(_rounded(self.scaling.transform(X)), donor, n_jobs)
-        marks = np.isnan(X[:, self.gap_rates > 0])
-        return Views(
-            standard,
-            np.hstack([standard, marks]) if marks.size else standard,
-            standard if self.axes is None else standard @ self.axes.T,
-            self.whitened.transform(standard),
-            self.weighted.transform(standard),
-            self.reshaped.transform(self.power.transform(standard)),
-        )
+    def views(self, X: FloatArray, n_jobs: int | None, donor: int | None = None) -> "Views":
+        standard = np.empty(X.shape)
+        for block in blocks(len(X), 1 + 2**20 // X.shape[1]):
+            scaled = _rounded(self.scaling.transform(X[block]))
+            standard[block] = self.filling.transform(scaled, donor, n_jobs)
+        return Views(self, standard, np.isnan(X[:, self.gap_rates > 0]))
+
+
+@dataclass(frozen=True)
+class Views:
+    """The same rows in each space, worked out when first asked for."""
+
+    spaces: Spaces
+    standard: FloatArray  # standardised, with the gaps filled
+    marks: BoolArray
+
+    @cached_property
+    def marked(self) -> FloatArray:
+        """Standard, and a mark for each gap in the columns that had some in training."""
+        return np.hstack([self.standard, self.marks]) if self.marks.size else self.standard
+
+    @cached_property
+    def compact(self) -> FloatArray:
+        """Standard, or its principal components if it is wide."""
+        return self.standard if self.spaces.axes is None else self.standard @ self.spaces.axes.T
+
+    @cached_property
+    def whitened(self) -> FloatArray:
+        """Locally whitened."""
+        return self.spaces.whitened.transform(self.standard)
+
+    @cached_property
+    def weighted(self) -> FloatArray:
+        """Times each column's relevance, locally whitened, and stretched across the boundaries."""
+        return self.spaces.weighted.transform(self.standard)
+
+    @cached_property
+    def reshaped(self) -> FloatArray:
+        """Power-transformed, times each column's relevance, and locally whitened."""
+        return self.spaces.reshaped.transform(self.spaces.power.transform(self.standard))
+
+    def sample(self, labels: IntArray, most: int | None, seed: int) -> tuple["Views", IntArray]:
+        """About `most` of the rows, and their labels."""
+        if most is None or len(labels) <= most:
+            return self, labels
+        rows = sample_rows(labels, most, seed)
+        return Views(self.spaces, self.standard[rows], self.marks[rows]), labels[rows]
 
 
 def _rounded(X: FloatArray) -> FloatArray:

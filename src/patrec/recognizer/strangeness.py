@@ -9,9 +9,8 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.classify import LocalHull
 from patrec.kernels.neighbours import NeighbourIndex, without_self
 from patrec.recognizer.spaces import Views
-from patrec.stats.sampling import sample_rows
 
-MOST_REFERENCES = 20_000
+_MOST_REFERENCES = 20_000
 _SPACING_POWER = 0.45
 _RIVAL_POWER = 0.15
 
@@ -59,9 +58,9 @@ class Strangeness:
 
     @classmethod
     def fit(cls, views: Views, labels: IntArray, seed: int, n_jobs: int | None) -> Self:
-        rows = sample_rows(labels, MOST_REFERENCES, seed)
+        views, labels = views.sample(labels, _MOST_REFERENCES, seed)
         spaces = views.whitened, views.reshaped
-        return cls(*(Remoteness.fit(X[rows], labels[rows], n_jobs) for X in spaces))
+        return cls(*(Remoteness.fit(X, labels, n_jobs) for X in spaces))
 
     def of(self, views: Views, n_jobs: int | None) -> FloatArray:
         whitened = self.whitened.of(views.whitened, n_jobs)

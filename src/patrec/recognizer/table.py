@@ -1,95 +1,85 @@
-"""Whatever the user passes as X, as a table of named columns of numbers or text."""
+"""Whatever the user passes as X, as a DataFrame; and its columns as numbers or as text."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 from sklearn.utils import check_array
 
-from patrec.arrays import Array, FloatArray
+from patrec.arrays import FloatArray
 from patrec.data.cells import GAPS, holds_numbers, tidy
-from patrec.data.roles import numbered
 from patrec.errors import InputError
 
-
-def has_names(X: Any) -> bool:
-    return isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
+Column: TypeAlias = "pd.Series[Any]"
 
 
-def as_table(X: Any) -> dict[str, Array]:
-    """Columns by name; without names, they are x1, x2, …"""
+def as_table(X: Any) -> pd.DataFrame:
+    """Its column names are distinct text, or else mean nothing. The data is not copied."""
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if not isinstance(X, pd.DataFrame):
         if isinstance(X, Sequence) and np.asarray(X).dtype.kind == "U":
             X = np.array(X, object)  # or the numbers beside a text would be turned into text
-        X = check_array(X, dtype=None, ensure_all_finite=False)
-        return dict(zip(numbered(X.shape[1]), X.T, strict=True))
-    if 0 in X.shape:
-        raise InputError(f"X has no {'columns' if len(X) else 'rows'}. Pass some data.")
-    names = list(map(str, X.columns)) if has_names(X) else numbered(X.shape[1])
-    if len(set(names)) < len(names):
-        repeated = pd.Index(names)[pd.Index(names).duplicated()][0]
+        return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
+    table: pd.DataFrame = X
+    if 0 in table.shape:
+        raise InputError(f"X has no {'columns' if len(table) else 'rows'}. Pass some data.")
+    if table.columns.inferred_type in ("mixed", "mixed-integer"):
+        table = table.set_axis([str(name) for name in table.columns], axis=1)
+    if has_names(table) and table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()][0]
         raise InputError(f'X has more than one column "{repeated}". Give each its own name.')
-    return {name: _values(column) for name, (_, column) in zip(names, X.items(), strict=True)}
+    return table
 
 
-def _values(column: "pd.Series[Any]") -> Array:
-    if isinstance(column.dtype, pd.CategoricalDtype):  # categories, even if they are numbers
-        return np.asarray(column.astype(object).map(_Category.of, na_action="ignore"), object)
-    if types.is_complex_dtype(column):
-        raise InputError(f'Column "{column.name}" holds complex numbers. Split it into two.')
-    if types.is_numeric_dtype(column):
-        return column.to_numpy(np.float64, na_value=np.nan)
-    if types.is_timedelta64_dtype(column):
-        return np.asarray(column.dt.total_seconds())
-    return column.to_numpy(object)
+def has_names(table: pd.DataFrame) -> bool:
+    return table.columns.inferred_type == "string"
 
 
-class _Category(str):
-    """Text that is not to be read as a number."""
-
-    @classmethod
-    def of(cls, value: object) -> "_Category":
-        return cls(_as_text(value))
+def is_plain_number(dtype: Any) -> bool:
+    return bool(dtype.kind in "biuf")
 
 
-def is_text(values: Array) -> bool:
-    if values.dtype.kind in "biuf":
+def is_text(column: Column) -> bool:
+    if is_plain_number(column.dtype) or column.dtype.kind in "cm":
         return False
-    distinct = pd.Series(values, dtype=object).dropna().iloc[:: 1 + len(values) // 10_000]
-    if any(isinstance(value, _Category) for value in distinct.iloc[:1]):
+    if isinstance(column.dtype, pd.CategoricalDtype):  # even if the categories are numbers
         return True
+    cells = column.dropna().iloc[:: 1 + len(column) // 10_000]
     return not holds_numbers(
-        [str(int(value) if isinstance(value, bool | np.bool_) else value) for value in distinct]
+        [str(int(cell) if isinstance(cell, bool | np.bool_) else cell) for cell in cells]
     )
 
 
-def as_numbers(name: str, values: Array) -> FloatArray:
-    """A copy in float64, with NaN for gaps and infinities."""
-    if values.dtype.kind not in "biuf":
-        cells = pd.Series(values, dtype=object)
-        values = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-        for row, cell in cells[np.isnan(values)].dropna().items():
-            if str(cell).strip() not in GAPS:
-                raise InputError(
-                    f'Column "{name}" holds numbers, but has "{str(cell)[:60]}" at position {row}. '
-                    "Write a number or leave a gap."
-                )
-    return np.where(np.isfinite(values), values, np.nan).astype(np.float64, copy=False)
+def as_numbers(column: Column) -> FloatArray:
+    """In float64, with NaN for gaps. It may be the column's own memory."""
+    if column.dtype.kind == "c":
+        raise InputError(f'Column "{column.name}" holds complex numbers. Split it into two.')
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    if is_plain_number(column.dtype):
+        return column.to_numpy(np.float64, na_value=np.nan)
+    cells = column.astype(object).reset_index(drop=True)
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    for row, cell in cells[np.isnan(numbers)].dropna().items():
+        if str(cell).strip() not in GAPS:
+            raise InputError(
+                f'Column "{column.name}" holds numbers, but has "{str(cell)[:60]}" at position '
+                f"{row}. Write a number or leave a gap."
+            )
+    return numbers
 
 
-def as_text(values: Array) -> "pd.Series[Any]":
-    """Tidy text, with NaN for gaps."""
-    cells = pd.Series(values, dtype=object)
+def as_text(column: Column) -> Column:
+    """Tidy text, with None for gaps."""
+    cells = column.astype(object)
     if types.infer_dtype(cells) != "string":
         cells = cells.map(_as_text, na_action="ignore")
     codes, distinct = pd.factorize(cells)
-    return pd.Series(
-        np.array([*(tidy(each) or None for each in distinct), None])[codes], dtype=object
-    )
+    tidied = np.array([*(tidy(each) or None for each in distinct), None])
+    return pd.Series(tidied[codes], dtype=object)
 
 
 def _as_text(value: object) -> str:

@@ -127,7 +127,7 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
 def _try_out(model: Any) -> None:
     """Parts that do not fit together should fail now, not at some later sample."""
     if isinstance(model, Recognizer):
-        rows = np.zeros((2, sum(column.width for column in model.columns_.used)))
+        rows = np.zeros((2, model.columns_.width))
         rows[1, 0] = np.nan
         model.rule_.decide(*model.ensemble_.estimate(rows, 1))
         _ = model.summary(), model.facts(), model.layout_

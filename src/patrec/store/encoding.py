@@ -22,7 +22,7 @@ from patrec.evaluate import Scores
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.svm import KernelFunction, Machines
 from patrec.kernels.trees import Forest
-from patrec.recognizer.columns import Columns, NumberColumn, TextColumn
+from patrec.recognizer.columns import Columns, TextColumn
 from patrec.recognizer.ensemble import Ensemble, Member
 from patrec.recognizer.metric import Metric
 from patrec.recognizer.origin import Origin
@@ -45,7 +45,7 @@ _PARTS: tuple[type[Any], ...] = (
     *(Calibration, DecisionRule, Typicality, Scores, Validation),
     *(Forest, KernelFunction, Machines, NeighbourIndex),
     *(GapFilling, GuardedScaling, Measure, PowerTransform, Scaling),
-    *(Columns, NumberColumn, Origin, TextColumn),
+    *(Columns, Origin, TextColumn),
     *(Ensemble, Member, Metric, Remoteness, Spaces, Strangeness),
 )
 # These names, and those of the fields, are part of the file format.
@@ -79,6 +79,8 @@ def encode(value: Any, keep: Callable[[Array], str]) -> Any:
                 "shape": value.shape,
                 "text": value.dtype != object,
             }
+        case np.ndarray() if value.dtype == np.float64 and _fits_float32(value):
+            return {"widened": encode(value.astype(np.float32), keep)}
         case np.ndarray():
             return {"array": keep(value), "shape": value.shape}
         case np.bool_() | np.number() | np.str_():
@@ -105,6 +107,11 @@ def encode(value: Any, keep: Callable[[Array], str]) -> Any:
         f"Cannot save {kind}: a model file holds only patrec's own estimators, so that it opens "
         "safely and in later releases. Use one of `patrec methods`, or pickle the model."
     )
+
+
+def _fits_float32(array: Array) -> bool:
+    with np.errstate(over="ignore"):
+        return bool(np.array_equal(array.astype(np.float32), array))
 
 
 def decode(value: Any, fetch: Callable[[str], Array]) -> Any:
@@ -135,6 +142,8 @@ def decode(value: Any, fetch: Callable[[str], Array]) -> Any:
             if list((array := fetch(name)).shape) != shape:
                 raise ValueError(f"its {name} has the shape {array.shape}, not {tuple(shape)}")
             return array
+        case {"widened": array}:
+            return decode(array, fetch).astype(np.float64)
         case {"float": text}:
             return float(text)
         case {"tuple": items}:
