@@ -59,6 +59,14 @@ def test_a_row_that_is_far_in_any_one_column_is_unknown(model, size):
     assert decisions["confidence"].between(0, 1).all()
 
 
+def test_one_wild_column_among_many_shows_even_where_groups_differ_widely():
+    random = np.random.default_rng(0)
+    y, groups = np.arange(300) % 2, np.arange(300) // 60
+    X = random.normal(size=(300, 100)) * 4.0 ** groups[:, None] + y[:, None]
+    far = X[0] + 1e6 * np.diag(X.std(axis=0))
+    assert (Recognizer().fit(X, y, groups).decide(far)["status"] == "unknown").all()
+
+
 def test_typicality_keeps_falling_after_twenty_rows():
     X, y = make_blobs(20, 3, centers=2, random_state=0)
     decisions = Recognizer().fit(X, y).decide(X[0] + np.array([[0], [30], [300], [3e6]]))

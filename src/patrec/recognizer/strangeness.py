@@ -13,6 +13,7 @@ from patrec.recognizer.spaces import Views
 _MOST_REFERENCES = 20_000
 _SPACING_POWER = 0.45
 _RIVAL_POWER = 0.15
+_TOLERATED_EXCESS = 3.0  # about 20 standard deviations beyond the fence
 
 
 @dataclass(frozen=True)
@@ -64,4 +65,7 @@ class Strangeness:
 
     def of(self, views: Views, n_jobs: int | None) -> FloatArray:
         whitened = self.whitened.of(views.whitened, n_jobs)
-        return (whitened + self.reshaped.of(views.reshaped, n_jobs)) / 2
+        remoteness = (whitened + self.reshaped.of(views.reshaped, n_jobs)) / 2
+        # Scaling squeezes a wild reading so that it cannot spoil training. Here it counts in full.
+        wildness = views.spaces.scaling.excess(views.standard).max(axis=1) - _TOLERATED_EXCESS
+        return np.asarray(remoteness + wildness.clip(0))

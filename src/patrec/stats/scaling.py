@@ -85,3 +85,7 @@ class GuardedScaling:
         beyond = scaled != 0
         fenced[beyond] += np.copysign(np.log1p(np.abs(scaled[beyond])), scaled[beyond])
         return fenced
+
+    def excess(self, transformed: FloatArray) -> FloatArray:
+        """ln(1 + the standard units by which each value lay beyond its fence)."""
+        return np.asarray(np.abs(transformed - transformed.clip(self.low, self.high)))
