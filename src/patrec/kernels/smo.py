@@ -323,13 +323,20 @@ def _set_beta(state: State, working: WorkingSet, place: int, beta: float) -> Non
     working.bar_fall[place] = 0.0 if beta > state.lower[row] else _BARRED
 
 
+@inlined
+def _tiled_width(working: WorkingSet, cache: Cache, size: int) -> int:
+    """The columns of the working matrix that must be computed. The rest are of cached rows."""
+    while cache.gather and size > 0 and cache.slot_of[working.members[size - 1]] >= 0:
+        size -= 1
+    return -(-size // LANES) * LANES
+
+
 @routine
 def _load_set(
     problem: Problem, state: State, working: WorkingSet, cache: Cache, bias: float
 ) -> None:
     size, points, panels = state.counters[SET_SIZE], problem.points, working.panels
     width = -(-size // LANES) * LANES
-    needs_tiles = False
     for place in range(width):
         row = working.members[min(place, size - 1)]  # padding repeats the last member, barred
         working.gradient[place] = state.gradient[0, row] - bias
@@ -340,11 +347,13 @@ def _load_set(
             _set_beta(state, working, place, state.beta[row])
         else:
             working.members[place] = row
-        needs_tiles |= not (cache.gather and cache.slot_of[row] >= 0)
-    for place in range(width if needs_tiles else 0):
-        row, panel, lane = np.uint64(working.members[place]), place // LANES, place % LANES
-        for feature in range(points.coordinates.shape[1]):
-            panels.coordinates[panel, feature, lane] = points.coordinates[row, feature]
+    n_features = points.coordinates.shape[1]
+    for panel in range(_tiled_width(working, cache, size) // LANES):
+        for first in range(0, n_features, 64):  # so much of a panel stays in the L1 cache
+            for lane in range(LANES):
+                row = np.uint64(working.members[panel * LANES + lane])
+                for feature in range(np.uint64(first), np.uint64(min(first + 64, n_features))):
+                    panels.coordinates[panel, feature, lane] = points.coordinates[row, feature]
     for column in range(0, width, LANES):
         diagonal = full(1.0)
         if problem.formula.kind > RBF_BY_DIFFERENCES:
@@ -358,10 +367,6 @@ def _fill(problem: Problem, working: WorkingSet, cache: Cache, wanted: int, size
     width = -(-size // LANES) * LANES
     slot = cache.slot_of[working.members[wanted]]
     if cache.gather and slot >= 0:
-        if cache.rows.shape[1] < 16 * size:  # most cache lines are needed: stream them in, in order
-            for column in range(0, cache.rows.shape[1], LANES):
-                store(cache.rows, (0, column), load(cache.rows, (slot, column)))
-            slot = 0
         for place in range(width):
             working.matrix[wanted, place] = cache.rows[slot, np.uint64(working.members[place])]
         working.filled[wanted] = True
@@ -378,16 +383,14 @@ def _fill(problem: Problem, working: WorkingSet, cache: Cache, wanted: int, size
                 break
     places = tile_rows(working.candidates, np.int64(0), count)
     rows = tile_rows(working.candidates, np.int64(TILE_ROWS), TILE_ROWS + count)
+    tiled, matrix = _tiled_width(working, cache, size), working.matrix
     fill_rows(
-        problem.formula,
-        problem.points,
-        rows,
-        working.panels,
-        np.int64(0),
-        width,
-        working.matrix,
-        places,
+        problem.formula, problem.points, rows, working.panels, np.int64(0), tiled, matrix, places
     )
+    for place in range(tiled, width):  # K is symmetric
+        slot = cache.slot_of[working.members[place]]
+        for row in range(TILE_ROWS):
+            matrix[places[row], place] = cache.rows[slot, rows[row]]
 
 
 @routine
