@@ -28,6 +28,14 @@ def features(X, **settings):
         ("Time (s)", np.cumsum(RANDOM.uniform(0, 1, 60))),
         ("n", pd.date_range("2024-01-01", periods=60, freq="min")),
         ("n", np.repeat(["2024-01-01", "2024-01-02"], 30)),
+        ("n", np.repeat(["04 Jan 2024", "05 Jan 2024"], 30)),
+        ("n", np.arange(60) * -0.1),
+        ("n", RANDOM.permutation(80)[:60]),
+        ("date", np.repeat([20240101, 20240102], 30)),
+        ("timestamp", RANDOM.uniform(size=60)),
+        ("uptime", np.repeat(np.arange(15) ** 2, 4)),
+        ("sample_id", np.arange(60) // 5),
+        ("file", np.repeat(["a.csv", "b.csv", "c.csv"], 20)),
     ],
 )
 def test_identifiers_are_left_out_unless_asked_for(name, values):
@@ -44,6 +52,10 @@ def test_identifiers_are_left_out_unless_asked_for(name, values):
         ("rise time", RANDOM.uniform(size=60)),
         ("time", RANDOM.uniform(size=60)),
         ("refractive index", RANDOM.uniform(1, 2, 60)),
+        ("T", np.sort(RANDOM.normal(size=60))),
+        ("hardness index", RANDOM.permutation(10_000)[:60]),
+        ("PID", RANDOM.permutation(10_000)[:60]),
+        ("date", RANDOM.integers(7, size=60)),
         ("acid", RANDOM.permutation(10_000)[:60]),
         ("NO", RANDOM.permutation(10_000)[:60]),
         ("ohms", RANDOM.uniform(1e9, 2e9, 60)),
@@ -51,6 +63,31 @@ def test_identifiers_are_left_out_unless_asked_for(name, values):
 )
 def test_measurements_are_not_taken_for_identifiers(name, values):
     assert features(X.assign(**{name: values})) == ["a", "b", name]
+
+
+def test_the_label_and_the_group_are_no_features_even_if_left_in_the_table():
+    table = X.assign(gas=Y, day=RANDOM.integers(6, size=60))
+    model = Recognizer("gaussian").fit(table, table["gas"], table["day"])
+    assert model.facts()["features"] == ["a", "b"]
+
+
+def test_wavelengths_are_names():
+    table = X.set_axis([400, 500], axis=1)
+    model = Recognizer("gaussian", use=[400]).fit(table, Y)
+    assert (model.predict(table[[500, 400]]) == model.predict(table.to_numpy())).all()
+
+
+@pytest.mark.parametrize("mark", [np.nan, 65535])
+def test_a_column_that_tells_by_its_gaps_is_not_constant(mark):
+    table = X.assign(a=np.where(Y == "gas", mark, 0))
+    assert Recognizer().fit(table, Y).facts()["accuracy"] > 0.95
+
+
+def test_a_novelty_detector_watches_what_was_constant():
+    good = X.assign(cracks=0, colour="grey")
+    new = good[:3].assign(cracks=[0, 2, 0], colour=["grey", "grey", "red"])
+    status = Recognizer().fit(good, ["good"] * 60).decide(new)["status"]
+    assert list(status) == ["accepted", "unknown", "unknown"]
 
 
 def test_a_ramp_that_is_the_only_column_is_the_measurement():

@@ -119,6 +119,28 @@ def test_a_row_that_says_little_is_uncertain_and_one_that_says_nothing_is_unknow
     assert decisions["status"].iloc[-1] == "unknown"
 
 
+def test_losing_the_one_sensor_that_matters_lowers_the_confidence():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=600)
+    X = random.normal(size=(600, 12)) + np.outer(y, np.r_[8, np.zeros(11)])
+    model = Recognizer().fit(X[:400], y[:400])
+    X[:, 0] = np.nan
+    assert model.decide(X[400:])["confidence"].mean() < 0.7
+
+
+def test_patterns_that_training_had_are_never_unknown_and_another_is():
+    X = np.random.default_rng(0).integers(2, size=(400, 4))
+    X = X[X.any(axis=1)]
+    model = Recognizer().fit(X, X[:, 0] ^ X[:, 1])
+    assert model.validation_.scores.unknown == 0
+    assert list(model.decide([X[0], [0, 0, 0, 0]])["status"]) == ["accepted", "unknown"]
+
+
+@pytest.mark.parametrize(("dtype", "kind"), [("Int64", "i"), ("boolean", "b"), ("category", "i")])
+def test_labels_keep_their_type(dtype, kind):
+    assert Recognizer("gaussian").fit(X, pd.Series(Y % 2).astype(dtype)).classes_.dtype.kind == kind
+
+
 @pytest.mark.parametrize("count", [1, 2])
 def test_a_class_of_one_or_two_samples_is_kept_with_a_note(count):
     X, y = make_blobs([40, 40, count], 3, centers=[[0] * 3, [6, 0, 0], [0, 12, 0]], random_state=0)
@@ -148,6 +170,9 @@ def test_far_more_features_than_samples():
         ([f"S{row}" for row in range(len(X))], "too many"),
         (np.where(np.arange(len(X)) == 4, None, Y.astype(str)), "Row 5 has no label"),
         (Y[1:], "labels for"),
+        (Y / 2, "make them text"),
+        (Y.astype("S"), "make them text"),
+        (pd.cut(X[:, 0], 3), "make them text"),
     ],
 )
 def test_labels_that_are_no_classes_are_refused(y, cause):

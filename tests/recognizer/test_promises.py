@@ -81,6 +81,29 @@ def test_what_only_tells_the_group_earns_no_accuracy():
     assert low < 0.5 < high
 
 
+def test_one_drifted_day_does_not_switch_off_unknown():
+    X, y = (each[:1000].copy() for each in TRAIN)
+    days = np.arange(1000) // 200
+    X[days == 4, 1] += 40
+    with pytest.warns(DataNote, match="drift"):
+        model = Recognizer().fit(X, y, days)
+    assert model.evaluate(NEW, NEW_Y).unknown < 0.05
+    assert (model.decide(NEW + np.array([0, 0, 10]))["status"] == "unknown").mean() > 0.9
+
+
+def test_slow_channels_among_noisy_ones_are_split_in_blocks():
+    random = np.random.default_rng(0)
+    X = np.c_[random.normal(size=(1000, 4)).cumsum(axis=0), random.normal(size=(1000, 8))]
+    assert Recognizer().fit(X, np.repeat([0, 1] * 5, 100)).validation_.kind == "blocks"
+
+
+def test_a_class_that_is_hardly_ever_chosen_is_pointed_out():
+    X, y = TRAIN
+    rows = np.r_[np.flatnonzero(y == 0), np.flatnonzero(y == 1)[:15]]
+    with pytest.warns(DataNote, match=r'Seldom.*"1" \d of 15.*--loss'):
+        Recognizer().fit(X[rows][:, 1:], y[rows])
+
+
 def test_withheld_digits_are_mostly_unknown():
     X, y = load_digits(return_X_y=True)
     training = (y < 6) & (np.arange(len(y)) % 2 == 0)

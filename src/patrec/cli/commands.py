@@ -149,6 +149,9 @@ def evaluate(
     label: Annotated[
         str | None, Option(metavar="COL", help="The column of classes. Default: as in training.")
     ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="Rows that share it count as one in the interval.")
+    ] = None,
     ignore: Ignore = None,
     encoding: Encoding = None,
     as_json: Json = False,
@@ -157,7 +160,7 @@ def evaluate(
     from patrec.recognizer.summary import as_text, score_facts, score_lines
 
     with noting() as notes, _announcing_compilation():
-        recognizer, samples = _open(model, data, label, ignore, encoding)
+        recognizer, samples = _open(model, data, label, ignore, encoding, group)
         if samples.y is None:
             raise InputError(
                 f'{data[0]} has no column "{recognizer.layout_.label or "label"}" to score '
@@ -224,11 +227,21 @@ def _load(path: Path) -> "Recognizer":
 
 
 def _open(
-    model: Path, data: list[Path], label: str | None, ignore: list[str] | None, encoding: str | None
+    model: Path,
+    data: list[Path],
+    label: str | None,
+    ignore: list[str] | None,
+    encoding: str | None,
+    group: str | None = None,
 ) -> tuple["Recognizer", "Dataset"]:
     recognizer = _load(model)
     samples = patrec.read(
-        *data, label=label, ignore=ignore or (), encoding=encoding, layout=recognizer.layout_
+        *data,
+        label=label,
+        group=group,
+        ignore=ignore or (),
+        encoding=encoding,
+        layout=recognizer.layout_,
     )
     note(samples.notes)
     return recognizer, samples

@@ -29,7 +29,7 @@ def assemble(
                 f'has no labels in column "{roles.label}". Fill it in, or give another --label.'
             )
         source.note(
-            f"left out {counted(unlabelled.sum(), 'row')} with an empty label "
+            f"left out {counted(int(unlabelled.sum()), 'row')} with an empty label "
             f"(line {listed(table.index[unlabelled], quote='')})."
         )
         table, y = table[~unlabelled], y[~unlabelled]

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from patrec.arrays import FloatArray
+from patrec.arrays import FloatArray, IntArray
 
+_FEWEST_IN_FOLD = 50  # to show its strangest 2%
 _MOST_DECAY = 1.0  # so that a few outliers in training cannot make every sample look usual
 
 
@@ -27,8 +28,18 @@ class Typicality:
     decay: float
 
     @classmethod
-    def fit(cls, strangeness: FloatArray) -> Self:
+    def fit(cls, strangeness: FloatArray, folds: IntArray | None = None) -> Self:
+        """With `folds` that differ in kind, such as days, the shares are those of a median fold.
+
+        Otherwise one day on which the sensors drifted would make nearly anything look usual.
+        """
         held_out = np.sort(strangeness)
+        parts = [] if folds is None else [strangeness[folds == each] for each in np.unique(folds)]
+        parts = [part for part in parts if len(part) >= _FEWEST_IN_FOLD]
+        if len(parts) > 1:
+            count = int(np.median([len(part) for part in parts]))
+            levels = (np.arange(count) + 2 / 3) / (count + 1 / 3)  # medians of order statistics
+            held_out = np.median([_quantiles(part, levels) for part in parts], axis=0)
         tail = held_out[-1 - max(4, int(len(held_out) ** 0.5)) :]
         # For an exponential tail, the mean excess is the median excess over ln 2.
         decay = np.median(tail[1:] - tail[0]) / np.log(2) if len(tail) > 1 else _MOST_DECAY
@@ -39,3 +50,9 @@ class Typicality:
         stranger = count - np.searchsorted(self.held_out, strangeness - 1e-9)  # ties, as rounded
         beyond = (strangeness - self.held_out[-1]).clip(0)
         return np.asarray((stranger + 1) / (count + 1) * np.exp(-beyond / self.decay))
+
+
+def _quantiles(values: FloatArray, levels: FloatArray) -> FloatArray:
+    return np.interp(
+        levels * (len(values) + 1 / 3) - 2 / 3, np.arange(len(values)), np.sort(values)
+    )

@@ -85,9 +85,8 @@ def choose_split(
     if n_repeats and _are_copies(X, copies):
         joined = _join(units, copies)
         # Copies that run through all groups would leave nothing to split.
-        if kind == "stratified" or np.bincount(joined).max() <= max(
-            np.bincount(units).max(), len(X) / 2
-        ):
+        largest = max(int(np.bincount(units).max()), len(X) // 2)
+        if kind == "stratified" or np.bincount(joined).max() <= largest:
             units = joined
             reason += f"; repeated rows ({n_repeats:,}) stay with their copies"
     return Split(stratified_folds(labels, n_folds, seed, units), units, kind, reason)
@@ -96,7 +95,8 @@ def choose_split(
 def follow_in_time(X: FloatArray, labels: IntArray) -> bool:
     """Whether a row is under half as far from the next of its class as from a random one.
 
-    Distances are squared, medians, and on ranked columns, so that no outlier or unit decides.
+    Distances are squared, medians, and on ranked columns, so that no outlier or unit decides. Noisy
+    columns would hide a few that wander slowly, so each is also looked at alone.
     """
     order = np.argsort(labels, kind="stable")
     places = np.flatnonzero(labels[order[:-1]] == labels[order[1:]])
@@ -109,8 +109,12 @@ def follow_in_time(X: FloatArray, labels: IntArray) -> bool:
         [order[places], order[places + 1], shuffled[places], shuffled[places + 1]]
     )
     ranks = rankdata(np.nan_to_num(X[rows]), axis=0).reshape(2, 2, len(places), -1)
-    successive, by_chance = np.median(((ranks[:, 0] - ranks[:, 1]) ** 2).sum(axis=2), axis=1)
-    return bool(successive < by_chance / 2)
+    steps = ranks[:, 1] - ranks[:, 0]
+    successive, by_chance = np.median((steps**2).sum(axis=2), axis=1)
+    smooth = np.less(*((steps**2).mean(axis=1) * [[10], [1]]))
+    # A column by which the file is sorted only rises, and a coarse one seldom moves.
+    wanders = np.minimum((steps[0] > 0).mean(axis=0), (steps[0] < 0).mean(axis=0)) > 0.1
+    return bool(successive < by_chance / 2 or (smooth & wanders).any())
 
 
 def _class_blocks(labels: IntArray, n_blocks: int) -> IntArray:

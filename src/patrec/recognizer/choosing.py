@@ -21,6 +21,7 @@ class HeldOut:
     rows: IntArray
     labels: IntArray
     folds: IntArray
+    shuffled: bool  # whether the folds are all alike, unlike groups or blocks
     taught: BoolArray  # whether the row's class was among the training rows of its fold
     scores: Sequence[FloatArray]  # for each method: settings × rows × classes
     strangeness: FloatArray
@@ -59,7 +60,8 @@ class Chooser:
             calibration = Calibration.fit(scores, held.labels[rows], np.ones(len(picks)))
         # With one sample a class, the gaps between the classes are the only scale there is.
         known = rows if rows.any() else others
-        return Choice(picks, calibration, Typicality.fit(held.strangeness[known]))
+        folds = None if held.shuffled else held.folds[known]
+        return Choice(picks, calibration, Typicality.fit(held.strangeness[known], folds))
 
     def nested_estimates(self, n_jobs: int | None) -> tuple[FloatArray, FloatArray]:
         """Each fold's posteriors and typicalities, under the choice that the other folds make.

@@ -15,7 +15,6 @@ from patrec.kernels.pool import blocks
 from patrec.recognizer.overflow import is_overflow
 from patrec.recognizer.table import Column, as_numbers, as_text, is_plain_number
 
-CONSTANT, DUPLICATE = "constant", "a copy of another"
 _MOST_CELLS = 250_000_000
 
 _GAPS = "Gaps"
@@ -63,6 +62,7 @@ class TextColumn:
         places = pd.Index([*self.categories]).get_indexer(pd.Index(text))
         gaps = text.isna().to_numpy()
         unseen, new_gaps = (places < 0) & ~gaps & (not self.had_others), gaps & (not self.had_gaps)
+        unseen &= len(self.categories) > 1  # a departure from a constant is no gap
         faults.add(_GAPS, [self.name], new_gaps, places)
         faults.add(_UNSEEN, [self.name], unseen, text.to_numpy())
         marks: FloatArray = (places[:, None] == np.arange(self.width)).astype(np.float64)

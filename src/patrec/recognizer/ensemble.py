@@ -15,7 +15,7 @@ from patrec.recognizer.strangeness import Strangeness
 from patrec.stats.gaps import N_DONORS
 from patrec.stats.sampling import sample_rows
 
-_MANY_GAPS = 0.2  # of a row's cells, above the share that training rows had
+_MANY_GAPS = 0.1  # of a row's relevance, above the share that training rows lacked
 
 
 def most_rows(n_features: int) -> int:
@@ -77,17 +77,19 @@ class Ensemble:
     ) -> tuple[FloatArray, FloatArray]:
         """Posteriors, and typicalities, which are left at 0 unless asked for."""
         posteriors, typicalities = np.ones((len(X), len(self.calibration.bias))), np.zeros(len(X))
+        scaling = self.spaces.scaling
 
         def estimate_block(block: slice) -> None:
             rows = X[block]
             views = self.spaces.views(rows, n_jobs)
             posteriors[block] = self._posteriors(views)
-            gaps = np.isnan(rows).mean(axis=1)
+            gaps = np.isnan(rows)
             if typicality:
                 usual = self.typicality.of(self.strangeness.of(views, n_jobs))
-                typicalities[block] = np.where(gaps < 1, usual, 0)
+                typicalities[block] = np.where(gaps.all(axis=1) | scaling.departs(rows), 0, usual)
             # One filling would hide how little such a row says. Several disagree, as they should.
-            vague = np.flatnonzero(gaps > _MANY_GAPS + self.spaces.gap_rates.mean())
+            lacking = np.average(gaps - self.spaces.gap_rates, 1, self.spaces.weighted.weights**2)
+            vague = np.flatnonzero(lacking > _MANY_GAPS)
             if len(vague):
                 draws = (self.spaces.views(rows[vague], n_jobs, rank) for rank in range(N_DONORS))
                 posteriors[block][vague] = np.mean([*map(self._posteriors, draws)], axis=0)

@@ -20,7 +20,7 @@ from patrec.evaluate.splits import choose_split
 from patrec.kernels.pool import single_blas_thread
 from patrec.recognizer import summary
 from patrec.recognizer.ensemble import most_rows
-from patrec.recognizer.labels import as_trained, label_array, training_labels
+from patrec.recognizer.labels import as_trained, label_array, overlooked_notes, training_labels
 from patrec.recognizer.methods import Method, methods_for
 from patrec.recognizer.origin import Origin
 from patrec.recognizer.progress import progress_bar
@@ -117,10 +117,16 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         require(n_rows > 1, "There is only 1 sample. Training needs two or more.")
         rule = DecisionRule.of(classes, self.loss, self.reject_cost, self.unknown_rate)
         methods = methods_for(self.method, len(classes))
-        columns, column_notes = screen(table, [self.use] if isinstance(self.use, str) else self.use)
+        use = [self.use] if isinstance(self.use, str) else () if self.use is None else self.use
+        roles = _roles(table, {"the group": groups, "the label": y})
+        columns, column_notes = screen(table, list(map(str, use)), roles, len(classes) == 1)
         features, cell_notes = columns.encode(table)
         notes += column_notes + cell_notes + _sampling_notes(features.shape, methods)
         units = None if groups is None else encode_groups(groups, n_rows)
+        require(
+            groups is None or not pd.isna(np.asarray(groups)).any(),
+            "Some rows have no group. Give each row one.",
+        )
         if units is not None and not units.any():
             notes.append("All rows are in one group, so the groups play no part in validation.")
 
@@ -136,6 +142,12 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             decisions = rule.decide(trial.posteriors, trial.typicalities)
             truth = classes[labels[trial.rows]]
             scores = score_decisions(decisions, truth, rule, split.units[trial.rows])
+            notes += overlooked_notes(classes, labels[trial.rows], rule.best(trial.posteriors))
+            if split.kind != "stratified" and scores.unknown > 0.03 + 2 * rule.unknown_rate:
+                notes.append(
+                    f"Some {split.kind} differ much more than others, as under drift: "
+                    f"{scores.unknown:.0%} of the held-out rows were unknown."
+                )
 
         # Set only now, so that an interrupted fit leaves the estimator as it was.
         self.classes_, self.rule_, self.columns_, self.ensemble_ = classes, rule, columns, ensemble
@@ -262,6 +274,17 @@ def _labels_and_groups(X: Any, y: Any, groups: Any) -> tuple[Any, Any]:
     if isinstance(X, Dataset):
         return X.y if y is None else y, X.groups if groups is None else groups
     return y, groups
+
+
+def _roles(table: pd.DataFrame, given: dict[str, Any]) -> dict[str, str]:
+    """The columns that were left in X although they are also passed as y or groups."""
+    return {
+        str(values.name): role
+        for role, values in given.items()
+        if isinstance(values, pd.Series)
+        and values.name in table.columns
+        and values.tolist() == table[values.name].tolist()
+    }
 
 
 def _sampling_notes(shape: tuple[int, ...], methods: Sequence[Method]) -> list[str]:

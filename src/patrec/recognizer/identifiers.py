@@ -11,22 +11,30 @@ import pandas as pd
 
 from patrec.arrays import FloatArray
 
-_FEWEST_ROWS = 10  # with fewer, measurements look like any of these by chance
-_ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|idx|index|serial|no\.|nr\.?|#)|(sample|serial|run)[\W_]?no|row|sample|file(name)?|name"
-    r"|unnamed: ?0|.*(编号|序号))|No|.*[a-z](Id|ID)"
-)
-_TIME_NAME = re.compile(
-    r"(?i)(t|ts|(date|elapsed)?[\W_]?(time|date)[\W_]?(stamp)?|elapsed|epoch|millis"
-    r"|(second|minute|hour)s?|时间)([\W_].*)?"
-)
-_DATE_OR_TIME = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?|\d{1,2}:\d\d(:\d\d.*)?"
+KINDS = IDENTIFIER, COUNTER, TIMESTAMP = "an identifier", "a row counter", "a timestamp"
 
-IDENTIFIER, COUNTER, TIMESTAMP = "an identifier", "a row counter", "a timestamp"
+_FEWEST_ROWS = 10  # with fewer, measurements look like any of these by chance
+# A sure name is enough by itself. A likely one needs values to match.
+_SURE_ID = re.compile(r"(?i:(.*[\W_])?(id|uuid)|file([\W_]?name)?|.*(编号|序号))|.*[a-z](Id|ID)")
+_LIKELY_ID = re.compile(
+    r"(?i:(.*[\W_])?(idx|serial|no\.|nr\.?|#)|row|sample|frame|seq|counter|index|name|unnamed: ?0"
+    r"|(row|sample|serial|run|frame)[\W_]?(no|num|number|index))|No"
+)
+_SURE_TIME = re.compile(r"(?i).*(time[\W_]?stamp|date[\W_]?time|zeitstempel|时间戳).*")
+_LIKELY_TIME = re.compile(
+    r"(?i:.*(time|date|zeit|datum|elapsed|epoch|时间|日期).*)"
+    r"|(t|(?i:ts|ms|millis|sec|(second|minute|hour)s?))([\W_].*)?"
+)
+_DATE_OR_TIME = (
+    r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][^\W\d]{3,9}[- ]\d{2,4}"
+    r"|[^\W\d]{3,9} \d{1,2},? \d{4})([T, ].*)?|\d{1,2}:\d\d(:\d\d.*)?"
+)
+# 1998 to 2065: as seconds, milliseconds … since 1970, and as YYYYMMDD.
+_DATES = [*((9e8 * 1000**power, 3e9 * 1000**power) for power in range(4)), (1.998e7, 2.065e7)]
 
 
 def has_id_name(name: str) -> bool:
-    return _ID_NAME.fullmatch(name) is not None
+    return bool(_SURE_ID.fullmatch(name) or _LIKELY_ID.fullmatch(name))
 
 
 def numeric_identifier(name: str, values: FloatArray) -> str | None:
@@ -35,29 +43,37 @@ def numeric_identifier(name: str, values: FloatArray) -> str | None:
     >>> numeric_identifier("n", np.arange(20.0)), numeric_identifier("n", np.arange(20.0) ** 2)
     ('a row counter', None)
     """
-    values = values[~np.isnan(values)].clip(-1e300, 1e300)
+    values = values[~np.isnan(values)][:100_000].clip(-1e100, 1e100)
+    whole = not (values % 1).any()
+    if _SURE_TIME.fullmatch(name):
+        return TIMESTAMP
+    if whole and _SURE_ID.fullmatch(name):
+        return IDENTIFIER
     if len(values) < _FEWEST_ROWS:
         return None
+
     # Nine steps in ten: a logger may start again, and several files may be joined.
-    steps = np.diff(values[:100_000])
-    rises, falls = np.mean(steps > 0), np.mean(steps < 0)
-    is_epoch = any(9e8 * unit < values.min() <= values.max() < 3e9 * unit for unit in (1, 1e3))
-    if (_TIME_NAME.fullmatch(name) or is_epoch) and (rises >= 0.9 or falls == 0 < rises - 0.1):
+    steps = np.diff(values)
+    moves = steps[steps != 0]
+    in_order = len(moves) >= _FEWEST_ROWS - 1 and abs(np.sign(moves).mean()) >= 0.8
+    is_date = any(low < values.min() <= values.max() < high for low, high in _DATES)
+    if sum(map(bool, (_LIKELY_TIME.fullmatch(name), is_date, in_order))) >= 2:
         return TIMESTAMP
-    if (values % 1).any():
-        return None
-    if (step := np.median(steps)) and np.mean(steps == step) >= 0.9:
+    if in_order and (step := np.median(steps)) and np.isclose(steps, step, 1e-3, 0).mean() >= 0.9:
         return COUNTER
-    if has_id_name(name) or (len(values) >= 20 and np.ptp(values) == len(values) - 1):
-        # "refractive index" may hold whole numbers too, but these repeat.
-        distinct = len(pd.unique(values)) / len(values)
-        return IDENTIFIER if distinct >= (0.9 if has_id_name(name) else 1) else None
-    return None
+    if not whole:
+        return None
+    distinct = len(pd.unique(values)) / len(values)
+    if _LIKELY_ID.fullmatch(name) and (distinct >= 0.9 or in_order):
+        return IDENTIFIER
+    # Measurements in so narrow a range would repeat: about n²/(2·range) pairs would be equal.
+    return COUNTER if distinct == 1 and len(values) ** 2 >= 20 * (np.ptp(values) + 1) else None
 
 
 def text_identifier(name: str, counts: "pd.Series[int]") -> str | None:
     """The same for a column of text, given how often each value occurs."""
-    if counts.index[:200].str.fullmatch(_DATE_OR_TIME).mean() > 0.9:
+    if _SURE_TIME.fullmatch(name) or counts.index[:200].str.fullmatch(_DATE_OR_TIME).mean() > 0.9:
         return TIMESTAMP
     enough = counts.sum() >= _FEWEST_ROWS or has_id_name(name)
-    return IDENTIFIER if enough and len(counts) > 0.7 * counts.sum() else None
+    distinct = enough and len(counts) > 0.7 * counts.sum()
+    return IDENTIFIER if distinct or _SURE_ID.fullmatch(name) else None

@@ -17,6 +17,8 @@ MOST_CLASSES = 1000
 
 def label_array(y: Any, n_rows: int) -> Array:
     require(y is not None, "Recognizer requires y to be passed, but the target y is None.")
+    if isinstance(getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype):
+        y = np.asarray(y.astype(object))  # or whole numbers and booleans would become floats
     labels: Array = column_or_1d(y, warn=True)
     require(len(labels) == n_rows, f"There are {len(labels):,} labels for {n_rows:,} rows.")
     if labels.dtype == object:  # numbers in an object column are numbers
@@ -28,8 +30,8 @@ def training_labels(y: Array, name: str | None) -> tuple[Array, IntArray, list[s
     """The classes, each row's place among them, and notes."""
     column = f'The label column "{name}"' if name else "y"
     remedy = "Choose the column of classes with --label, or sort these values into classes first."
-    counts = pd.Series(y).value_counts()
-    if _are_measurements(counts) or (y.dtype.kind == "f" and (np.nan_to_num(y) % 1).any()):
+    counts = pd.Series(y, dtype=object if y.dtype.kind == "S" else None).value_counts()
+    if _are_measurements(counts):
         raise InputError(
             f"{column} holds continuous measurements, not classes: {len(counts):,} different "
             f"numbers, such as {counts.index[0]}. {remedy}"
@@ -39,9 +41,13 @@ def training_labels(y: Array, name: str | None) -> tuple[Array, IntArray, list[s
             f"{column} has {len(counts):,} different values in {len(y):,} rows, too many for "
             f"classes (the limit is {MOST_CLASSES:,}, and some must repeat). {remedy}"
         )
+    kind = pd.api.types.infer_dtype(y)
+    if y.dtype.kind == "f" and (np.nan_to_num(y) % 1).any():
+        kind = "continuous"
     require(
-        pd.api.types.infer_dtype(y) not in ("mixed", "mixed-integer"),
-        f"{column} mixes text with numbers. Make all labels text.",
+        kind in ("string", "integer", "boolean", "floating", "empty"),
+        f"{column} holds {kind} values, but classes are text, whole numbers or booleans. If these "
+        "do name classes, make them text: y.astype(str).",
     )
     classes, labels = encode_labels(y)
     notes = []
@@ -73,3 +79,17 @@ def as_trained(y: Array, classes: Array) -> Array:
     by_text = {canonical(str(each)): each for each in classes}
     codes, distinct = pd.factorize(y, use_na_sentinel=False)
     return np.array([by_text.get(canonical(str(each)), each) for each in distinct], object)[codes]
+
+
+def overlooked_notes(classes: Array, truth: IntArray, best: IntArray) -> list[str]:
+    """A high accuracy can hide that a rare class is hardly ever chosen."""
+    counts = np.bincount(truth, minlength=len(classes))
+    found = np.bincount(truth, truth == best, len(classes))
+    missed = np.flatnonzero((counts >= 5) & (found < 0.25 * counts))
+    if not len(missed):
+        return []
+    shares = (f'"{classes[at]}" {found[at]:,.0f} of {counts[at]:,}' for at in missed)
+    return [
+        f"Seldom recognised in validation: {listed(shares, quote='')}. If these matter, say what "
+        "missing them costs with --loss."
+    ]

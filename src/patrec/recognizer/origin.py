@@ -7,8 +7,8 @@ from typing import Any, Self
 import pandas as pd
 
 from patrec.data import Dataset, Layout
-from patrec.recognizer.columns import CONSTANT, DUPLICATE, Columns
-from patrec.recognizer.identifiers import has_id_name, text_identifier
+from patrec.recognizer.columns import Columns
+from patrec.recognizer.identifiers import KINDS, has_id_name, text_identifier
 
 _DECIMAL = r"[+-]?\d*[.,]\d+([eE].*)?"
 
@@ -25,9 +25,7 @@ class Origin:
         extras = {str(name): cells for name, cells in data.extras.items()} if data else {}
         group = getattr(groups, "name", None)
         is_column = isinstance(group, str) and group != "file"  # as several files name their groups
-        left_out = [
-            name for name, why in columns.left_out.items() if why not in (CONSTANT, DUPLICATE)
-        ]
+        left_out = [name for name, why in columns.left_out.items() if why in KINDS]
         return cls(
             label,
             list(data.order if data else columns.names),

@@ -21,13 +21,13 @@ _SMALLEST = np.abs(_CODES).min()
 
 
 def plausible_range(values: FloatArray) -> tuple[float, float]:
-    """The range of a column's ordinary values, widened generously."""
+    """The range of a column's ordinary values, widened generously but never to below 0."""
     ordinary = values[np.isfinite(values) & ~_is_listed(values)]
     if not len(ordinary):
         return 0.0, 0.0
     low, high = float(ordinary.min()), float(ordinary.max())
     margin = max(high - low, abs(low) / 2, abs(high) / 2)
-    return max(low - margin, -1e300), min(high + margin, 1e300)
+    return max(low - margin, 0.0 if low >= 0 else -1e300), min(high + margin, 1e300)
 
 
 def is_overflow(values: FloatArray, low: FloatArray | float, high: FloatArray | float) -> BoolArray:

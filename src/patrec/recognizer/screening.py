@@ -10,17 +10,23 @@ from patrec.arrays import FloatArray
 from patrec.data.roles import find_columns
 from patrec.data.source import listed
 from patrec.errors import InputError, closest_hint
-from patrec.recognizer.columns import CONSTANT, DUPLICATE, Columns, TextColumn
-from patrec.recognizer.identifiers import numeric_identifier, text_identifier
+from patrec.recognizer.columns import Columns, TextColumn
+from patrec.recognizer.identifiers import KINDS, numeric_identifier, text_identifier
 from patrec.recognizer.overflow import is_overflow, plausible_range
 from patrec.recognizer.table import Column, as_numbers, as_text, is_text
 
+_CONSTANT, _EMPTY, _DUPLICATE = "constant", "empty", "a copy of another"
 _MOST_CATEGORIES = 50
 _MOST_COLUMNS = 100_000
 
 
-def screen(table: pd.DataFrame, use: Collection[str]) -> tuple[Columns, list[str]]:
-    """The columns, and notes on those left out. Those named in `use` are kept regardless."""
+def screen(
+    table: pd.DataFrame, use: Collection[str], roles: Mapping[str, str], one_class: bool
+) -> tuple[Columns, list[str]]:
+    """The columns, and notes on those left out.
+
+    Those named in `use` are kept regardless. `roles` names those that are the label or the group.
+    """
     names = list(table.columns)
     if len(names) > _MOST_COLUMNS:
         raise InputError(
@@ -29,29 +35,33 @@ def screen(table: pd.DataFrame, use: Collection[str]) -> tuple[Columns, list[str
     forced = find_columns(names, use)
     if absent := [name for name in use if name not in forced]:
         raise InputError(
-            f'There is no feature "{absent[0]}" to use.{closest_hint(absent[0], names)}'
+            f'There is no feature "{absent[0]}" to use; the label, the group and ignored columns '
+            f"are none.{closest_hint(absent[0], names)}"
         )
 
     ranges: dict[str, tuple[float, float]] = {}
     texts: dict[str, TextColumn] = {}
-    reasons, copies = {}, _CopyFinder(len(table))
+    reasons, watched, copies = {}, [], _CopyFinder(len(table))
     for name, (_, column) in zip(names, table.items(), strict=True):
         if is_text(column):
             texts[name], reason = _text(name, column)
         else:
             ranges[name], reason = _number(name, column, copies)
-        if reason and name not in forced.values():
+        reason = roles.get(name, reason)
+        if reason == _CONSTANT and (one_class or name in forced.values()):
+            watched.append(name)  # good parts have no cracks
+        elif reason and name not in forced.values():
             reasons[name] = reason
     if len(reasons) == len(names):  # a ramp that is all there is must be the measurement
         reasons = {
-            name: reason
-            for name, reason in reasons.items()
-            if reason in (CONSTANT, DUPLICATE) or name in texts
+            name: reason for name, reason in reasons.items() if reason not in KINDS or name in texts
         }
     notes = _left_out_notes(reasons)
     if len(reasons) == len(names):
         raise InputError(f"No column is left to learn from. {' '.join(notes)}")
 
+    if watched:
+        notes.append(f"Constant in training, so any other value is unknown: {listed(watched)}.")
     numbers = [name for name in ranges if name not in reasons]
     kept_texts = [column for name, column in texts.items() if name not in reasons]
     if cut := [column.name for column in kept_texts if column.had_others]:
@@ -88,9 +98,11 @@ def _number(
     values = np.where(np.isinf(values) | is_overflow(values, *bounds), np.nan, values)
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if not low < high:
-        return bounds, CONSTANT
+        # A value or none, like a mark or a blank, does say something.
+        gaps = np.isnan(values).mean()
+        return bounds, _EMPTY if gaps == 1 else None if gaps > 0.05 else _CONSTANT
     reason = numeric_identifier(name, values)
-    return bounds, reason or (DUPLICATE if copies.is_copy(values, low, high) else None)
+    return bounds, reason or (_DUPLICATE if copies.is_copy(values, low, high) else None)
 
 
 def _text(name: str, column: Column) -> tuple[TextColumn, str | None]:
@@ -98,12 +110,12 @@ def _text(name: str, column: Column) -> tuple[TextColumn, str | None]:
     counts, had_gaps = text.value_counts(), bool(text.isna().any())
     categories = sorted(counts.index[:_MOST_CATEGORIES])
     coding = TextColumn(name, categories, had_gaps, len(counts) > len(categories))
-    return coding, CONSTANT if len(counts) + had_gaps < 2 else text_identifier(name, counts)
+    return coding, _CONSTANT if len(counts) + had_gaps < 2 else text_identifier(name, counts)
 
 
 def _left_out_notes(reasons: Mapping[str, str]) -> list[str]:
     return [
         f"Left out as {kind}: {listed([name for name in reasons if reasons[name] == kind])}."
-        + ("" if kind in (CONSTANT, DUPLICATE) else " If it is a measurement, keep it with --use.")
+        + (" Keep a measurement with --use; name a group with --group." if kind in KINDS else "")
         for kind in dict.fromkeys(reasons.values())
     ]

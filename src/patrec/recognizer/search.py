@@ -122,7 +122,10 @@ class Search:
                     found = class_scores(method.fit(settings[place], task), held)[None]
                 scores[place][:, here] = self._with_all_classes(found, training.classes)
             del training  # or two folds' rows would be held at once
-        held_out = HeldOut(tested, self.labels[tested], folds, taught, scores, strangeness)
+        shuffled = self.split.kind == "stratified"
+        held_out = HeldOut(
+            tested, self.labels[tested], folds, shuffled, taught, scores, strangeness
+        )
         return Chooser(held_out, self.n_classes, [each.most_averaged for each in self.methods])
 
     def _with_all_classes(self, scores: FloatArray, classes: IntArray) -> FloatArray:

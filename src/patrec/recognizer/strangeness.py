@@ -13,6 +13,7 @@ from patrec.recognizer.spaces import Views
 _MOST_REFERENCES = 20_000
 _SPACING_POWER = 0.45
 _RIVAL_POWER = 0.15
+_OF_A_TWIN = -10.0  # a row that training had too, as is usual with a few coarse columns
 _TOLERATED_EXCESS = 3.0  # about 20 standard deviations beyond the fence
 
 
@@ -41,9 +42,10 @@ class Remoteness:
 
     def of(self, X: FloatArray, n_jobs: int | None) -> FloatArray:
         logs = np.log(np.sort(self.hull.distances(X), axis=1)[:, :2] ** 2 + self.floor) / 2
-        _, nearest = self.index.search(X, min(10, len(self.log_spacings)), n_jobs)
+        squares, nearest = self.index.search(X, min(10, len(self.log_spacings)), n_jobs)
         spacing = self.log_spacings[nearest].mean(axis=1)
-        return np.asarray(logs[:, 0] - _SPACING_POWER * spacing - _RIVAL_POWER * logs[:, -1])
+        remoteness = logs[:, 0] - _SPACING_POWER * spacing - _RIVAL_POWER * logs[:, -1]
+        return np.where(squares[:, 0] > 1e-8 * self.floor, remoteness, _OF_A_TWIN)
 
 
 @dataclass(frozen=True)

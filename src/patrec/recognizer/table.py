@@ -26,7 +26,8 @@ def as_table(X: Any) -> pd.DataFrame:
     table: pd.DataFrame = X
     if 0 in table.shape:
         raise InputError(f"X has no {'columns' if len(table) else 'rows'}. Pass some data.")
-    if table.columns.inferred_type in ("mixed", "mixed-integer"):
+    # Numbers such as wavelengths are names too, but pandas' own 0, 1, 2 … are not.
+    if not has_names(table) and not table.columns.isin(range(table.shape[1])).all():
         table = table.set_axis([str(name) for name in table.columns], axis=1)
     if has_names(table) and table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()][0]

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from patrec.arrays import FloatArray
+from patrec.arrays import BoolArray, FloatArray
 
 _FEWEST_TO_TRIM = 10
 _LARGEST = 1e300
@@ -89,3 +89,9 @@ class GuardedScaling:
     def excess(self, transformed: FloatArray) -> FloatArray:
         """ln(1 + the standard units by which each value lay beyond its fence)."""
         return np.asarray(np.abs(transformed - transformed.clip(self.low, self.high)))
+
+    def departs(self, X: FloatArray) -> BoolArray:
+        """Whether a row has another value in a column that was constant."""
+        constant = np.isinf(self.scaling.scale)
+        values, usual = X[:, constant], self.scaling.mean[constant]
+        return np.asarray((np.abs(values / 2 - usual / 2) > 1e-6 * np.abs(usual)).any(axis=1))
