@@ -45,7 +45,8 @@ class Sets:
     def whole(self, name: str) -> tuple[pd.DataFrame, np.ndarray]:
         """All files of a set together, with the classes numbered."""
         if name in _BUNDLED:
-            return _BUNDLED[name](return_X_y=True, as_frame=True)[0], _BUNDLED[name]().target
+            X, y = _BUNDLED[name](return_X_y=True, as_frame=True)
+            return X, y.to_numpy()
         data = patrec.read(*self.paths(name))
         return data.X, pd.factorize(data.y, sort=True)[0]
 

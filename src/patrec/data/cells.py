@@ -82,8 +82,8 @@ def to_numbers(source: Source, cells: "pd.Series[str]", decimal: str = ".") -> F
 
 
 def to_text(cells: "pd.Series[str]", gaps: Iterable[str]) -> "pd.Series[str]":
-    """A column of tidy text with NaN for `gaps`; each distinct cell is handled once."""
+    """A column of tidy text with NaN for `gaps` and for NaN; each distinct cell is handled once."""
     codes, distinct = pd.factorize(cells)
-    tidied = pd.Series([tidy(cell) for cell in distinct], dtype=object)
+    tidied = pd.Series([*map(tidy, distinct), np.nan], dtype=object)  # NaN has the code −1
     text = tidied.mask(tidied.isin(gaps)).to_numpy()[codes]
     return pd.Series(text, cells.index, dtype=object, name=cells.name)

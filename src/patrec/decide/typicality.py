@@ -39,7 +39,8 @@ class Typicality:
         if len(parts) > 1:
             count = int(np.median([len(part) for part in parts]))
             levels = (np.arange(count) + 2 / 3) / (count + 1 / 3)  # medians of order statistics
-            held_out = np.median([_quantiles(part, levels) for part in parts], axis=0)
+            quantiles = [np.quantile(part, levels, method="median_unbiased") for part in parts]
+            held_out = np.median(quantiles, axis=0)
         tail = held_out[-1 - max(4, int(len(held_out) ** 0.5)) :]
         # For an exponential tail, the mean excess is the median excess over ln 2.
         decay = np.median(tail[1:] - tail[0]) / np.log(2) if len(tail) > 1 else _MOST_DECAY
@@ -50,9 +51,3 @@ class Typicality:
         stranger = count - np.searchsorted(self.held_out, strangeness - 1e-9)  # ties, as rounded
         beyond = (strangeness - self.held_out[-1]).clip(0)
         return np.asarray((stranger + 1) / (count + 1) * np.exp(-beyond / self.decay))
-
-
-def _quantiles(values: FloatArray, levels: FloatArray) -> FloatArray:
-    return np.interp(
-        levels * (len(values) + 1 / 3) - 2 / 3, np.arange(len(values)), np.sort(values)
-    )

@@ -110,8 +110,9 @@ def follow_in_time(X: FloatArray, labels: IntArray) -> bool:
     )
     ranks = rankdata(np.nan_to_num(X[rows]), axis=0).reshape(2, 2, len(places), -1)
     steps = ranks[:, 1] - ranks[:, 0]
-    successive, by_chance = np.median((steps**2).sum(axis=2), axis=1)
-    smooth = np.less(*((steps**2).mean(axis=1) * [[10], [1]]))
+    squares = steps**2
+    successive, by_chance = np.median(squares.sum(axis=2), axis=1)
+    smooth = 10 * squares[0].mean(axis=0) < squares[1].mean(axis=0)
     # A column by which the file is sorted only rises, and a coarse one seldom moves.
     wanders = np.minimum((steps[0] > 0).mean(axis=0), (steps[0] < 0).mean(axis=0)) > 0.1
     return bool(successive < by_chance / 2 or (smooth & wanders).any())

@@ -56,7 +56,8 @@ def numeric_identifier(name: str, values: FloatArray) -> str | None:
     steps = np.diff(values)
     moves = steps[steps != 0]
     in_order = len(moves) >= _FEWEST_ROWS - 1 and abs(np.sign(moves).mean()) >= 0.8
-    is_date = any(low < values.min() <= values.max() < high for low, high in _DATES)
+    least, most = values.min(), values.max()
+    is_date = any(low < least and most < high for low, high in _DATES)
     if sum(map(bool, (_LIKELY_TIME.fullmatch(name), is_date, in_order))) >= 2:
         return TIMESTAMP
     if in_order and (step := np.median(steps)) and np.isclose(steps, step, 1e-3, 0).mean() >= 0.9:
@@ -67,7 +68,7 @@ def numeric_identifier(name: str, values: FloatArray) -> str | None:
     if _LIKELY_ID.fullmatch(name) and (distinct >= 0.9 or in_order):
         return IDENTIFIER
     # Measurements in so narrow a range would repeat: about n²/(2·range) pairs would be equal.
-    return COUNTER if distinct == 1 and len(values) ** 2 >= 20 * (np.ptp(values) + 1) else None
+    return COUNTER if distinct == 1 and len(values) ** 2 >= 20 * (most - least + 1) else None
 
 
 def text_identifier(name: str, counts: "pd.Series[int]") -> str | None:

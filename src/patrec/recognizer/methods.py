@@ -176,11 +176,12 @@ class _Given(Method):
 METHODS: dict[str, Method] = {
     each.name: each for each in (_Svm(), _Hull(), _Trees(), _Gaussian(), _Neighbours())
 }
+BLENDED = ("svm", "hull", "trees", "gaussian")  # by "auto"
 _MOST_CLASSES_FOR_PAIRS = 100
 
 
 def methods_for(method: Any, n_classes: int) -> list[Method]:
-    """What the `method` parameter stands for."""
+    """What the `method` parameter stands for. One class needs no classifier."""
     if not isinstance(method, str):
         if (
             isinstance(method, type)
@@ -188,10 +189,12 @@ def methods_for(method: Any, n_classes: int) -> list[Method]:
             or not is_classifier(method)
         ):
             raise InputError("method must be a name, or a scikit-learn classifier such as SVC().")
-        return [_Given(method)] * (n_classes > 1)
+        return [_Given(method)] if n_classes > 1 else []
     name = method.strip().casefold()
     if name == "auto":
-        blended = ["svm"] * (n_classes <= _MOST_CLASSES_FOR_PAIRS) + ["hull", "trees", "gaussian"]
+        blended = [
+            each for each in BLENDED if each != "svm" or n_classes <= _MOST_CLASSES_FOR_PAIRS
+        ]
     elif name in METHODS:
         blended = [name]
     else:
@@ -199,7 +202,7 @@ def methods_for(method: Any, n_classes: int) -> list[Method]:
             f'There is no method "{method}". Use auto or one of {", ".join(METHODS)}.'
             + closest_hint(name, METHODS)
         )
-    return [METHODS[each] for each in blended] * (n_classes > 1)
+    return [METHODS[each] for each in blended] if n_classes > 1 else []
 
 
 def class_scores(classifier: Any, X: FloatArray) -> FloatArray:

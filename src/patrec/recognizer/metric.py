@@ -8,8 +8,8 @@ import numpy as np
 from patrec.arrays import FloatArray, IntArray
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import parallel_map
-from patrec.stats import LocalWhitening
 from patrec.stats.sampling import sample_rows
+from patrec.stats.whitening import LocalWhitening, shrinkage_for
 
 _STRETCH_POWER = 0.3
 _ROWS_FOR_STRETCH = 3000
@@ -34,7 +34,7 @@ class Metric:
         n_jobs: int | None,
         stretched: bool = False,
     ) -> Self:
-        shrinkage = float(np.clip(2 * X.shape[1] / len(X), least_shrinkage, 1))
+        shrinkage = shrinkage_for(X, least_shrinkage)
         whitening = LocalWhitening(shrinkage=shrinkage, n_jobs=n_jobs).fit(X * weights, labels)
         metric = cls(weights, whitening, None, 1.0)
         rows = sample_rows(labels, _ROWS_FOR_STRETCH, seed=0)

@@ -9,7 +9,7 @@ from pandas.api import types
 from sklearn.utils import check_array
 
 from patrec.arrays import FloatArray
-from patrec.data.cells import GAPS, holds_numbers, tidy
+from patrec.data.cells import GAPS, holds_numbers, to_text
 from patrec.errors import InputError
 
 Column: TypeAlias = "pd.Series[Any]"
@@ -74,13 +74,11 @@ def as_numbers(column: Column) -> FloatArray:
 
 
 def as_text(column: Column) -> Column:
-    """Tidy text, with None for gaps."""
+    """Tidy text, with NaN for gaps."""
     cells = column.astype(object)
     if types.infer_dtype(cells) != "string":
         cells = cells.map(_as_text, na_action="ignore")
-    codes, distinct = pd.factorize(cells)
-    tidied = np.array([*(tidy(each) or None for each in distinct), None])
-    return pd.Series(tidied[codes], dtype=object)
+    return to_text(cells, gaps=[""])
 
 
 def _as_text(value: object) -> str:

@@ -72,7 +72,7 @@ class GuardedScaling:
         fenced = ordered.T.clip(*fences)
         present = ~np.isnan(fenced)
         scaling = Scaling.standardising(np.where(present, fenced, low), present.astype(np.float64))
-        # Nothing tells the unit of a constant column, so no later value in it may count.
+        # Nothing tells the unit of a constant column, so it adds to no distance. See `departs`.
         scaling = Scaling(scaling.mean, np.where(low < high, scaling.scale, np.inf))
         low, high = scaling.transform(fences)
         return cls(scaling, np.minimum(low, -3), np.maximum(high, 3))

@@ -65,7 +65,7 @@ class LocalWhitening(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         X, classes, labels = validate_training(self, X, y)
         shrinkage = self.shrinkage
         if shrinkage == "auto":
-            shrinkage = float(np.clip(2 * X.shape[1] / len(X), 0.3, 1))
+            shrinkage = shrinkage_for(X)
         require(
             not isinstance(shrinkage, str) and 0 < shrinkage <= 1,
             'shrinkage must be "auto", or above 0 and at most 1.',
@@ -107,6 +107,11 @@ class LocalWhitening(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+def shrinkage_for(X: FloatArray, least: float = 0.3) -> float:
+    """`least`, and more where rows are few for the features."""
+    return float(np.clip(2 * X.shape[1] / len(X), least, 1))
 
 
 def _principal_axes(differences: FloatArray) -> tuple[FloatArray, FloatArray]:
