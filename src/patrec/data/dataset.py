@@ -1,7 +1,7 @@
 """What reading gives, and what a trained model asks of it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -35,22 +35,31 @@ class Dataset:
 
     Attributes
     ----------
-    X : the features: float64 for numbers, `str` objects for text, NaN for gaps.
+    X : by `kind`, a DataFrame of features (float64 for numbers, `str` objects for text, NaN for
+        gaps), a list of recordings (float64 DataFrames of steps × channels), or a list of strings.
     y : the labels as text, named after their column.
     groups : the group of each row as text, named after its column.
     amounts : the `value` of LIBSVM's `label;value`.
     extras : the columns that are neither features, label nor group, as written.
     notes : a sentence for everything that was skipped or guessed.
     order : the names of all columns, the label's too, as they stand in the first file.
+    times : when each sample was taken; dates and clock times are in seconds.
     """
 
-    X: pd.DataFrame
+    X: Any
     y: "pd.Series[str] | None"
     groups: "pd.Series[str] | None"
     amounts: "pd.Series[float] | None"
     extras: pd.DataFrame
     notes: tuple[str, ...]
     order: tuple[str, ...] = ()
+    times: "pd.Series[float] | None" = None
+
+    @property
+    def kind(self) -> Literal["table", "recordings", "strings"]:
+        if isinstance(self.X, pd.DataFrame):
+            return "table"
+        return "strings" if isinstance(self.X[0], str) else "recordings"
 
     def facts(self) -> dict[str, Any]:
         """What was read, as plain data, ready for JSON."""

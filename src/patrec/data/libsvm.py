@@ -14,9 +14,8 @@ from patrec.data.dataset import Dataset, Layout
 from patrec.data.roles import Request, assign_roles, numbered, numbered_span, training_order
 from patrec.data.source import Source, counted, listed
 from patrec.errors import InputError
+from patrec.limits import MOST_CELLS, MOST_COLUMNS
 
-MAX_COLUMNS = 100_000
-MAX_CELLS = 250_000_000  # 2 GB as float64
 _LINE = re.compile(
     r"(([^\s:,;]+(;[^\s:,;]+)?|\d+(,\d+)+)\s+)?(qid:\d+\s+)?\d+:[^\s:,;]+(\s+\d+:.*|\s*#.*)?"
 )
@@ -43,7 +42,7 @@ def read_libsvm(source: Source, request: Request) -> Dataset:
     else:
         first = int(0 not in matrix.indices)
         count = matrix.shape[1] - first
-        if count > MAX_COLUMNS or count * len(lines) > MAX_CELLS:
+        if count > MOST_COLUMNS or count * len(lines) > MOST_CELLS:
             row = np.searchsorted(matrix.indptr, matrix.indices.argmax(), side="right") - 1
             raise source.error(
                 f"index {matrix.shape[1] - 1} would make a table of {len(lines):,} × {count:,} "

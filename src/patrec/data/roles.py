@@ -15,12 +15,17 @@ LABEL_NAMES = ("label", "class")
 
 @dataclass(frozen=True)
 class Request:
-    """The options of `read` that concern columns."""
+    """The options of `read`. `ignore` holds every column that is set aside, `time` among them."""
 
     label: str | Literal[False] | None = None
     group: str | None = None
     ignore: Sequence[str] = ()
     layout: Layout | None = None
+    encoding: str | None = None
+    time: str | None = None
+    sheet: str | None = None
+    recording: str | None = None
+    strings: str | None = None
 
     def label_names(self) -> set[str]:
         """What the label column may be called, in folded case."""

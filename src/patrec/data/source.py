@@ -17,27 +17,11 @@ from patrec.errors import InputError
 # Left free to choose among all code pages, the detector misreads most short GBK files.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp1252"]
 SAVE_AS = "Save the table as CSV, ARFF or LIBSVM text."
-OTHER_FORMATS = {
-    b"PK\x03\x04": "an Excel workbook or another zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"PAR1\x15": "a Parquet file",
-    b"\x93NUMPY": "a NumPy file",
-    b"MATLAB 5.0": "a MATLAB file",
-    b"MATLAB 7.3": "a MATLAB file",
-    b"\x89HDF": "an HDF5 file",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"%PDF": "a PDF document",
-    b"BZh91AY": "a bzip2 archive",
-    b"\xfd7zXZ": "an xz archive",
-    b"<?xml": "an XML document",
-}
-OTHER_TEXT_SUFFIXES = {".ts", ".json", ".jsonl", ".html", ".xml"}
 
 
 @dataclass
 class Source:
-    """One file. `data` is UTF-8 with "\\n" line ends, which pandas parses without a copy."""
+    """One file. Once decoded, `data` is UTF-8 text."""
 
     name: str
     data: bytes = b""
@@ -58,14 +42,16 @@ class Source:
         return list(islice((line for line in lines if line and line[0] not in comment), 20))
 
 
-def open_source(path: Path, encoding: str | None) -> Source:
+def open_source(path: Path) -> Source:
+    """The file's bytes, unpacked if it is gzip."""
     source = Source(str(path))
-    data = _unpacked(source, path)
-    kind = next((kind for magic, kind in OTHER_FORMATS.items() if data.startswith(magic)), None)
-    if (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) in OTHER_TEXT_SUFFIXES:
-        kind = f"a {suffix} file"
-    if kind:
-        raise source.error(f"is {kind}, which patrec does not read. {SAVE_AS}")
+    source.data = _unpacked(source, path)
+    return source
+
+
+def decode(source: Source, encoding: str | None) -> None:
+    """Turn the bytes into UTF-8 with "\\n" line ends, which pandas parses without a copy."""
+    data = source.data
     if encoding or not data.isascii() or b"\0" in data:
         data = _as_utf8(source, data, encoding or _detected_encoding(source, data))
     if b"\r" in data:
@@ -78,7 +64,6 @@ def open_source(path: Path, encoding: str | None) -> Source:
     if not data or data.isspace():
         raise source.error("is empty. Export the data again.")
     source.data = data
-    return source
 
 
 def listed(items: Iterable[object], quote: str = '"') -> str:

@@ -1,6 +1,6 @@
 """The whole chain as one estimator.
 
-A table becomes numbers (`columns`), and these are seen in a few `spaces`. In them the `methods`
+A table becomes numbers, and these are seen in a few `spaces`. In them the `methods`
 give class scores, and `strangeness` says how far a row is from all classes; an `ensemble` holds
 one fitted set of these. The `search` picks settings and calibrates on held-out rows.
 """

@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import Array, FloatArray
+from patrec.columns.screening import screen
+from patrec.columns.table import as_table, has_names
 from patrec.data import Dataset, Layout
 from patrec.data.roles import numbered
 from patrec.data.source import counted, listed
@@ -24,9 +26,8 @@ from patrec.recognizer.labels import as_trained, label_array, overlooked_notes, 
 from patrec.recognizer.methods import Method, methods_for
 from patrec.recognizer.origin import Origin
 from patrec.recognizer.progress import progress_bar
-from patrec.recognizer.screening import screen
 from patrec.recognizer.search import Search
-from patrec.recognizer.table import as_table, has_names
+from patrec.recognizer.validation import Validation
 from patrec.stats.validation import encode_groups, require, seed_from
 
 _FOLDS = 5
@@ -151,7 +152,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
         # Set only now, so that an interrupted fit leaves the estimator as it was.
         self.classes_, self.rule_, self.columns_, self.ensemble_ = classes, rule, columns, ensemble
-        self.validation_ = summary.Validation(
+        self.validation_ = Validation(
             split.kind, int(split.folds.max()) + 1, split.reason, n_rows, scores
         )
         self.notes_ = [*(data.notes if data else ()), *notes]

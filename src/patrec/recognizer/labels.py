@@ -10,9 +10,8 @@ from patrec.arrays import Array, IntArray
 from patrec.data.cells import canonical, is_number
 from patrec.data.source import listed
 from patrec.errors import InputError
+from patrec.limits import MOST_CLASSES
 from patrec.stats.validation import encode_labels, require
-
-MOST_CLASSES = 1000
 
 
 def label_array(y: Any, n_rows: int) -> Array:

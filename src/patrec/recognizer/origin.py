@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import pandas as pd
 
+from patrec.columns.coding import Columns
+from patrec.columns.identifiers import KINDS, has_id_name, text_identifier
 from patrec.data import Dataset, Layout
-from patrec.recognizer.columns import Columns
-from patrec.recognizer.identifiers import KINDS, has_id_name, text_identifier
 
 _DECIMAL = r"[+-]?\d*[.,]\d+([eE].*)?"
 

@@ -1,27 +1,13 @@
 """What a model is and how well it does, in plain words and as plain data."""
 
 import textwrap
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from typing import Any
 
 from patrec.data.source import counted
 from patrec.decide import DecisionRule
 from patrec.decide.rule import LEAST_CONFIDENCE
 from patrec.evaluate import Scores
-
-
-@dataclass(frozen=True)
-class Validation:
-    """How a model was validated. `scores` is None if no class had enough samples."""
-
-    kind: str  # "stratified", "groups" or "blocks"
-    folds: int
-    reason: str
-    training_rows: int
-    scores: Scores | None
-
-    def __str__(self) -> str:
-        return f"{self.folds}-fold cross-validation ({self.kind}): {self.reason}"
 
 
 def score_facts(scores: Scores | None) -> dict[str, Any]:

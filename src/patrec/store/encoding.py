@@ -16,19 +16,19 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from patrec.arrays import Array
+from patrec.columns.coding import Columns, TextColumn
 from patrec.decide import Calibration, DecisionRule, Typicality
 from patrec.errors import InputError
 from patrec.evaluate import Scores
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.svm import KernelFunction, Machines
 from patrec.kernels.trees import Forest
-from patrec.recognizer.columns import Columns, TextColumn
 from patrec.recognizer.ensemble import Ensemble, Member
 from patrec.recognizer.metric import Metric
 from patrec.recognizer.origin import Origin
 from patrec.recognizer.spaces import Spaces
 from patrec.recognizer.strangeness import Remoteness, Strangeness
-from patrec.recognizer.summary import Validation
+from patrec.recognizer.validation import Validation
 from patrec.stats.gaps import GapFilling
 from patrec.stats.measures import Measure
 from patrec.stats.power import PowerTransform

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from patrec.arrays import Array, BoolArray, FloatArray
+from patrec.columns.overflow import is_overflow
+from patrec.columns.table import Column, as_numbers, as_text, is_plain_number
 from patrec.data.roles import find_columns
 from patrec.data.source import counted, listed
 from patrec.errors import InputError, closest_hint
 from patrec.kernels.pool import blocks
-from patrec.recognizer.overflow import is_overflow
-from patrec.recognizer.table import Column, as_numbers, as_text, is_plain_number
-
-_MOST_CELLS = 250_000_000
+from patrec.limits import MOST_CELLS
 
 _GAPS = "Gaps"
 _CODES = "Overflow codes such as {:.10g}"
@@ -90,10 +89,10 @@ class Columns:
 
     def encode(self, table: pd.DataFrame) -> tuple[FloatArray, list[str]]:
         """Rows × features, the numbers first; and notes on what is missing."""
-        if len(table) * self.width > _MOST_CELLS:
+        if len(table) * self.width > MOST_CELLS:
             raise InputError(
                 f"{len(table):,} rows of {self.width:,} features are over the limit of "
-                f"{_MOST_CELLS:,} cells. Pass fewer rows at a time."
+                f"{MOST_CELLS:,} cells. Pass fewer rows at a time."
             )
         table, count = self._select(table), len(self.numbers)
         features, faults = np.empty((len(table), self.width)), _Faults()

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from patrec.arrays import FloatArray
+from patrec.columns.coding import Columns, TextColumn
+from patrec.columns.identifiers import KINDS, numeric_identifier, text_identifier
+from patrec.columns.overflow import is_overflow, plausible_range
+from patrec.columns.table import Column, as_numbers, as_text, is_text
 from patrec.data.roles import find_columns
 from patrec.data.source import listed
 from patrec.errors import InputError, closest_hint
-from patrec.recognizer.columns import Columns, TextColumn
-from patrec.recognizer.identifiers import KINDS, numeric_identifier, text_identifier
-from patrec.recognizer.overflow import is_overflow, plausible_range
-from patrec.recognizer.table import Column, as_numbers, as_text, is_text
+from patrec.limits import MOST_COLUMNS
 
 _CONSTANT, _EMPTY, _DUPLICATE = "constant", "empty", "a copy of another"
 _MOST_CATEGORIES = 50
-_MOST_COLUMNS = 100_000
 
 
 def screen(
@@ -28,9 +28,9 @@ def screen(
     Those named in `use` are kept regardless. `roles` names those that are the label or the group.
     """
     names = list(table.columns)
-    if len(names) > _MOST_COLUMNS:
+    if len(names) > MOST_COLUMNS:
         raise InputError(
-            f"{len(names):,} columns are over the limit of {_MOST_COLUMNS:,}. Should they be rows?"
+            f"{len(names):,} columns are over the limit of {MOST_COLUMNS:,}. Should they be rows?"
         )
     forced = find_columns(names, use)
     if absent := [name for name in use if name not in forced]:
