@@ -29,6 +29,9 @@ def read(
     ignore: Sequence[str] = (),
     encoding: str | None = None,
     layout: Layout | None = None,
+    sheet: str | None = None,
+    recording: str | None = None,
+    strings: str | None = None,
 ) -> Dataset:
     """Read delimited text, ARFF or LIBSVM files, plain or gzip, as one data set.
 
@@ -50,6 +53,12 @@ def read(
     layout
         What a trained model expects. `X` then has exactly its columns, the label may be absent,
         and no sample is left out.
+    sheet
+        The sheet of a workbook.
+    recording
+        The column that says which recording each row is a step of.
+    strings
+        The column whose cells are the samples, each a string of symbols.
 
     Raises
     ------
@@ -57,7 +66,18 @@ def read(
         For any fault in a file, naming the file, the place and the remedy.
     """
     ignore = [ignore] if isinstance(ignore, str) else ignore
-    request = Request(label, group, [*ignore, *filter(None, [time])], layout, encoding, time)
+    aside = [*ignore, *filter(None, [time])]
+    request = Request(
+        label,
+        group,
+        aside,
+        layout,
+        encoding,
+        time,
+        sheet=sheet,
+        recording=recording,
+        strings=strings,
+    )
     paths = [Path(each) for each in (path, *more_paths)]
     all_sparse, parts = True, []
     for each in paths:
