@@ -60,6 +60,8 @@ def cases():
     )
     yield "Recognizer-auto", patrec.Recognizer(loss=loss).fit(untidy(X, y), y), untidy(new, new_y)
     yield "Recognizer-one-class", patrec.Recognizer().fit(X[y == "air"], y[y == "air"]), new
+    # The fixtures above were written before scores had tables and curves.
+    yield "Recognizer-curves", patrec.Recognizer("gaussian").fit(*samples(8, 2.5, seed=0)), new
 
 
 def outputs(model, X):

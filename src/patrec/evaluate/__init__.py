@@ -1,6 +1,22 @@
 """Splits that do not flatter, and scores with intervals."""
 
+from patrec.evaluate.curves import (
+    calibration_error,
+    error_reject_curve,
+    reliability_curve,
+    roc_areas,
+    roc_curves,
+)
 from patrec.evaluate.intervals import share_interval
 from patrec.evaluate.scores import Scores, score_decisions
 
-__all__ = ["Scores", "score_decisions", "share_interval"]
+__all__ = [
+    "Scores",
+    "calibration_error",
+    "error_reject_curve",
+    "reliability_curve",
+    "roc_areas",
+    "roc_curves",
+    "score_decisions",
+    "share_interval",
+]

@@ -1,17 +1,55 @@
 """What a model is and how well it does, in plain words and as plain data."""
 
+import math
 import textwrap
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any
+
+import pandas as pd
+from rich.cells import cell_len, set_cell_size
 
 from patrec.data.source import counted
 from patrec.decide import DecisionRule
 from patrec.decide.rule import LEAST_CONFIDENCE
 from patrec.evaluate import Scores
 
+_FIGURES = [*(each.name for each in fields(Scores) if each.repr), "auc", "calibration_error"]
+_TABLES = ("confusion", "per_class", "error_reject", "roc", "reliability")
+_WIDTH = 100
+_NAMED = 3  # classes or confusions in a line
+_TABULATED = 12  # classes in a table
+
 
 def score_facts(scores: Scores | None) -> dict[str, Any]:
-    return asdict(scores) if scores else dict.fromkeys(field.name for field in fields(Scores))
+    """The same keys whatever was measured. A curve is a list for each of its columns."""
+    facts: dict[str, Any] = dict.fromkeys([*_FIGURES, *_TABLES])
+    if scores is None:
+        return facts
+    facts |= {name: getattr(scores, name) for name in _FIGURES}
+    if (confusion := scores.confusion) is not None and (classes := scores.per_class) is not None:
+        chosen = confusion.columns.map(str).to_numpy()
+        facts["confusion"] = {  # without the zeros, which are nearly all of a large matrix
+            str(true): dict(zip(chosen[row > 0], row[row > 0].tolist(), strict=True))
+            for true, row in zip(confusion.index, confusion.to_numpy(), strict=True)
+        }
+        facts["per_class"] = {
+            str(true): {name: _plain(value) for name, value in rates.items()}
+            for true, rates in zip(classes.index, classes.to_dict("records"), strict=True)
+        }
+    if (roc := scores.roc) is not None:
+        facts["roc"] = {}
+        for true, point in zip(roc.index, roc.to_dict("records"), strict=True):
+            for name, value in point.items():
+                facts["roc"].setdefault(str(true), {}).setdefault(name, []).append(_plain(value))
+    for name in "error_reject", "reliability":
+        if (curve := getattr(scores, name)) is not None:
+            facts[name] = {column: [*map(_plain, curve[column].tolist())] for column in curve}
+    return facts
+
+
+def _plain(value: Any) -> Any:
+    """JSON has neither NaN nor infinity."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def score_lines(scores: Scores, rule: DecisionRule) -> list[tuple[str, str]]:
@@ -29,7 +67,97 @@ def score_lines(scores: Scores, rule: DecisionRule) -> list[tuple[str, str]]:
         lines.append(("New classes", f"{scores.new_found:.1%} of their {rows} are called unknown"))
     if rule.loss is not None or rule.reject_loss is not None:
         lines.append(("Mean loss", f"{scores.mean_loss:.3g} a sample"))
+    lines += _weak_spots(scores)
+    if (gap := scores.calibration_error) is not None:
+        area = "" if scores.auc is None else f"ROC area {scores.auc:.3f}, "
+        lines.append(("Posteriors", f"{area}calibration error {gap:.1%}"))
     return lines
+
+
+def _weak_spots(scores: Scores) -> list[tuple[str, str]]:
+    if scores.breakdown is None or not (mistakes := scores.breakdown.mistakes()):
+        return []
+    recalls = _largest_first(scores.breakdown.per_class())["recall"]
+    weakest = recalls[recalls < 1].nsmallest(_NAMED)
+    classes = (f'"{_label(name, 40)}" {recall:.1%}' for name, recall in weakest.items())
+    pairs = (
+        f'"{_label(true, 40)}" as "{_label(best, 40)}" ({count:,})'
+        for true, best, count in mistakes[:_NAMED]
+    )
+    return [("Least recall", ", ".join(classes)), ("Mistaken", ", ".join(pairs))]
+
+
+def class_tables(scores: Scores) -> str:
+    """The rates of each class and the confusion matrix; of many classes, the worst ones' rates."""
+    if scores.breakdown is None or (classes := scores.per_class) is None:
+        return ""
+    taken_for: dict[Any, str] = {}
+    for true, best, count in scores.breakdown.mistakes():
+        taken_for.setdefault(true, f"{_label(best)} ({count:,})")
+    classes = shown = classes[classes["rows"] > 0]
+    if len(classes) > _TABULATED:  # a new class does well by being unknown
+        classes = _largest_first(classes)
+        success = classes["recall"].where(classes["trained"], classes["unknown"] / classes["rows"])
+        shown = classes.iloc[success.argsort(kind="stable")[:_TABULATED]]
+    rows = [["Class", "Rows", "Recall", "95% interval", "Precision", "Rejected", "Most taken for"]]
+    for name, rates in zip(shown.index, shown.to_dict("records"), strict=True):
+        recall, low, high, precision, rejected = (
+            "" if math.isnan(rates[key]) else f"{rates[key]:.1%}"
+            for key in ("recall", "recall_low", "recall_high", "precision", "rejected")
+        )
+        remark = taken_for.get(name, "") if rates["trained"] else "(never trained)"
+        interval, size = low and f"{low} to {high}", f"{rates['rows']:,}"
+        rows.append([_label(name), size, recall, interval, precision, rejected, remark])
+    text = _aligned(rows, left=(0, 6))
+    if len(shown) < len(classes):
+        return f"{text}\nThese are the worst {len(shown)} of {len(classes):,} classes."
+    confusion = scores.breakdown.confusion()
+    confusion = confusion[confusion.any(axis=1)]
+    confusion = confusion.loc[:, confusion.any() | confusion.columns.isin(shown.index)]
+    is_shown = 1 < len(confusion.columns) <= _TABULATED
+    return f"{text}\n\n{_confusion_text(confusion)}" if is_shown else text
+
+
+def _largest_first(classes: pd.DataFrame) -> pd.DataFrame:
+    """Of two classes that do equally badly, the one with more rows matters more."""
+    return classes.sort_values("rows", ascending=False, kind="stable")
+
+
+def _confusion_text(confusion: pd.DataFrame) -> str:
+    cells = [[f"{count:,}" if count else "." for count in row] for row in confusion.to_numpy()]
+
+    def table(true: list[str], chosen: list[str]) -> str:
+        rows = [[name, *row] for name, row in zip(true, cells, strict=True)]
+        return _aligned([["True \\ best", *chosen], *rows], left=(0,))
+
+    text = table([*map(_label, confusion.index)], [*map(_label, confusion.columns)])
+    if max(map(cell_len, text.splitlines())) <= _WIDTH:
+        return text
+    numbers = {name: str(place) for place, name in enumerate(confusion.columns, 1)}
+    true = [f"{numbers.get(name, ''):>2} {_label(name)}" for name in confusion.index]
+    return table(true, list(numbers.values()))
+
+
+def _label(name: object, width: int = 18) -> str:
+    """On one line, and short."""
+    text = " ".join(
+        "".join(each if each.isprintable() else " " for each in str(name)[:200]).split()
+    )
+    if cell_len(text) <= width:
+        return text
+    half = width // 2  # long names tend to differ at their ends
+    return f"{set_cell_size(text, half)}~{set_cell_size(text[::-1], half - 1)[::-1]}"
+
+
+def _aligned(rows: list[list[str]], left: tuple[int, ...]) -> str:
+    """Padded by the cells that a terminal shows, of which a Chinese character takes two."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        spaces = " " * (widths[place] - cell_len(cell))
+        return cell + spaces if place in left else spaces + cell
+
+    return "\n".join("  ".join(padded(*each) for each in enumerate(row)).rstrip() for row in rows)
 
 
 def rule_text(rule: DecisionRule) -> str:
@@ -44,6 +172,6 @@ def rule_text(rule: DecisionRule) -> str:
 
 def as_text(lines: list[tuple[str, str]]) -> str:
     return "\n".join(
-        textwrap.fill(text, 100, initial_indent=f"{title:<13}", subsequent_indent=" " * 13)
+        textwrap.fill(text, _WIDTH, initial_indent=f"{title:<13}", subsequent_indent=" " * 13)
         for title, text in lines
     )

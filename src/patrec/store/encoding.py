@@ -20,6 +20,7 @@ from patrec.columns.coding import Columns, TextColumn
 from patrec.decide import Calibration, DecisionRule, Typicality
 from patrec.errors import InputError
 from patrec.evaluate import Scores
+from patrec.evaluate.breakdown import Breakdown, Curves
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.svm import KernelFunction, Machines
 from patrec.kernels.trees import Forest
@@ -42,7 +43,8 @@ ESTIMATORS: dict[str, type[Any]] = {
     if isinstance(value := getattr(package, name), type) and issubclass(value, BaseEstimator)
 }
 _PARTS: tuple[type[Any], ...] = (
-    *(Calibration, DecisionRule, Typicality, Scores, Validation),
+    *(Calibration, DecisionRule, Typicality),
+    *(Breakdown, Curves, Scores, Validation),
     *(Forest, KernelFunction, Machines, NeighbourIndex),
     *(GapFilling, GuardedScaling, Measure, PowerTransform, Scaling),
     *(Columns, Origin, TextColumn),
