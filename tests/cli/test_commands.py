@@ -60,14 +60,20 @@ def test_inspect_tells_a_model_from_data_by_content(patrec):
     Path("iris.patrec").rename("model.bin")
     assert patrec("inspect model.bin --json").json["training_rows"] == 100
     Path("new.csv").write_text("a,valve,label\n1,open,p\n,shut,q\n3,open,p\n")
-    assert patrec("inspect new.csv --json").json == {
+    facts = patrec("inspect new.csv --json").json
+    findings, warnings = facts.pop("findings"), facts.pop("warnings")
+    assert [each["kind"] for each in findings] == ["gaps", "rare"]
+    assert warnings == [f"{each['text']} {each['remedy']}" for each in findings]
+    assert facts == {
+        "kind": "table",
         "rows": 3,
         "features": ["a", "valve"],
         "text_features": ["valve"],
         "gaps": {"a": 1},
         "label": "label",
         "classes": {"p": 2, "q": 1},
-        "warnings": [],
+        "group": None,
+        "groups": {},
     }
     assert '"p" (2), "q" (1)' in patrec("inspect new.csv").out
 
@@ -129,7 +135,8 @@ def test_a_saved_model_shows_no_progress_bar_when_refitted():
     ("line", "message"),
     [
         ("train absent.csv --out iris.patrec", "absent.csv does not exist"),
-        ("train . --out iris.patrec", "is a folder"),
+        ("predict iris.patrec . --out test.csv", "also an input"),
+        ("train train.csv --out iris.patrec --time day", 'no column "day" to use as the time'),
         ("train ragged.csv --out iris.patrec", "ragged.csv, line 3"),
         ("train train.csv --out iris.patrec --label specie", 'Closest: "species"'),
         ("train train.csv --out iris.patrec --label a", "measurements"),

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from patrec.evaluate.splits import choose_split, follow_in_time, stratified_folds
+from patrec.evaluate.dependence import follow_in_time
+from patrec.evaluate.splits import choose_split, stratified_folds
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -105,3 +106,62 @@ def test_groups_that_share_a_row_stay_together():
 def test_rows_that_are_bound_to_repeat_are_not_taken_for_copies(n_values):
     X = np.random.default_rng(0).integers(n_values, size=(300, 2)).astype(float)
     assert len(set(choose_split(X, np.arange(300) % 2, None, 5, 0).units)) == 300
+
+
+def noise(count, seed=0):
+    return np.random.default_rng(seed).normal(size=(count, 3))
+
+
+@given(seeds, st.integers(3, 300))
+def test_by_time_only_earlier_rows_train(seed, n_times):
+    times = np.random.default_rng(seed).permutation(600) % n_times * 0.5
+    labels = np.random.default_rng(seed + 1).integers(3, size=600)
+    split = choose_split(noise(600), labels, None, 5, seed, times)
+    trials = list(split.trials())
+    assert split.kind == "time"
+    assert len(trials) == min(5, n_times - 1)
+    for _, training, tested in trials:
+        assert times[training].max() < times[tested].min()
+        assert training.sum() == (times < times[tested].min()).sum()
+
+
+def test_classes_that_follow_one_another_are_each_tested_on_their_later_rows():
+    times, labels = np.arange(300.0), np.repeat([0, 1, 2], 100)
+    split = choose_split(noise(300), labels, None, 5, 0, times)
+    assert "follow one another" in split.reason
+    for _, training, tested in split.trials():
+        for label in range(3):
+            own = labels == label
+            assert times[training & own].max() < times[tested & own].min()
+
+
+def test_groups_that_follow_one_another_stay_whole_and_in_order():
+    groups = np.arange(400) // 50
+    times = np.array([5, 2, 7, 0, 1, 6, 3, 4])[groups] * 100 + np.arange(400) % 50.0
+    split = choose_split(noise(400), np.arange(400) % 2, groups, 5, 0, times)
+    assert split.kind == "time"
+    assert stay_together(split.folds, groups)
+    assert all(times[a].max() < times[b].min() for _, a, b in split.trials())
+
+
+def test_runs_that_each_start_at_minute_zero_are_split_by_group():
+    rows = np.arange(400)
+    split = choose_split(noise(400), rows % 2, rows // 100, 5, 0, rows % 100.0)
+    assert split.kind == "groups"
+    assert stay_together(split.folds, rows // 100)
+
+
+def test_two_days_are_two_groups():
+    days = np.arange(100) // 50 * 1.0
+    split = choose_split(noise(100), np.arange(100) % 2, None, 5, 0, days)
+    assert len(list(split.trials())) == 2
+    assert stay_together(split.folds, days)
+
+
+@pytest.mark.parametrize("times", [None, np.arange(300.0)], ids=["blocks", "time"])
+def test_a_later_copy_is_not_tested_on_its_original(times):
+    X = noise(300).cumsum(axis=0)
+    X[200:300:10] = X[:100:10]
+    split = choose_split(X, np.arange(300) // 5 % 2, None, 5, 0, times)
+    assert split.folds[200:300:10].tolist() == split.folds[:100:10].tolist()
+    assert len(list(split.trials())) == 5

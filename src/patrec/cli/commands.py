@@ -4,14 +4,29 @@ import io
 import os
 import sys
 from contextlib import AbstractContextManager
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import patrec
 from patrec.cli.interrupt import tidying_up
+from patrec.cli.options import (
+    Data,
+    Encoding,
+    Group,
+    Ignore,
+    Json,
+    Label,
+    Model,
+    Recording,
+    Sheet,
+    Strings,
+    Time,
+    Use,
+)
 from patrec.cli.output import (
     check_target,
     note,
@@ -36,20 +51,6 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Data = Annotated[
-    list[Path], Argument(metavar="DATA", help="CSV, ARFF or LIBSVM files, plain or gzip.")
-]
-Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `patrec train` wrote.")]
-Label = Annotated[
-    str | None,
-    Option(metavar="COL", help="The column of classes. Default: label, class, or else the last."),
-]
-Ignore = Annotated[list[str] | None, Option(metavar="COL", help="Not a feature. Repeatable.")]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The files' text encoding, if it is misjudged.")
-]
-Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
-
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -71,15 +72,10 @@ def train(
     data: Data,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     label: Label = None,
-    group: Annotated[
-        str | None,
-        Option(metavar="COL", help="Rows that share it, such as a day, are validated together."),
-    ] = None,
+    group: Group = None,
+    time: Time = None,
     ignore: Ignore = None,
-    use: Annotated[
-        list[str] | None,
-        Option(metavar="COL", help="Keep a column that looks like an identifier. Repeatable."),
-    ] = None,
+    use: Use = None,
     method: Annotated[str, Option(metavar="NAME", help="One of `patrec methods`.")] = "auto",
     loss: Annotated[
         Path | None,
@@ -92,16 +88,28 @@ def train(
         float, Option(metavar="RATE", help='The share of known samples that may be "unknown".')
     ] = 0.02,
     seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds all chance.")] = 0,
+    sheet: Sheet = None,
+    recording: Recording = None,
+    strings: Strings = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
-    """Learn from labelled samples, validate, and write a model."""
+    """Audit labelled samples, learn from them, validate, and write a model."""
     check_target(out, [*data, loss])
     from patrec.store import save
 
     costs = None if loss is None else patrec.decide.read_loss(loss, encoding)
-    samples = patrec.read(*data, label=label, group=group, ignore=ignore or (), encoding=encoding)
-    note(samples.notes)
+    samples = _read(
+        data,
+        ignore,
+        label=label,
+        group=group,
+        time=time,
+        sheet=sheet,
+        recording=recording,
+        strings=strings,
+        encoding=encoding,
+    )
     model = patrec.Recognizer(
         method,
         loss=costs,
@@ -126,6 +134,7 @@ def predict(
         Path | None, Option(metavar="FILE", help="Write the CSV here, not to standard output.")
     ] = None,
     ignore: Ignore = None,
+    sheet: Sheet = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
@@ -133,7 +142,8 @@ def predict(
     if out:
         check_target(out, [model, *data])
     with noting() as notes, _announcing_compilation():
-        recognizer, samples = _open(model, data, None, ignore, encoding)
+        recognizer = _load(model)
+        samples = _read(data, ignore, sheet=sheet, encoding=encoding, layout=recognizer.layout_)
         decisions = recognizer.decide(samples).astype({"best": object})  # a label is not rounded
     if as_json:
         rows = decisions.to_dict("records")
@@ -152,15 +162,29 @@ def evaluate(
     group: Annotated[
         str | None, Option(metavar="COL", help="Rows that share it count as one in the interval.")
     ] = None,
+    time: Annotated[
+        str | None, Option(metavar="COL", help="Rows near in it count as one in the interval.")
+    ] = None,
     ignore: Ignore = None,
+    sheet: Sheet = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Score a model on labelled samples."""
-    from patrec.recognizer.summary import as_text, score_facts, score_lines
+    from patrec.recognizer.summary import as_text, class_tables, score_facts, score_lines
 
     with noting() as notes, _announcing_compilation():
-        recognizer, samples = _open(model, data, label, ignore, encoding, group)
+        recognizer = _load(model)
+        samples = _read(
+            data,
+            ignore,
+            label=label,
+            group=group,
+            time=time,
+            sheet=sheet,
+            encoding=encoding,
+            layout=recognizer.layout_,
+        )
         if samples.y is None:
             raise InputError(
                 f'{data[0]} has no column "{recognizer.layout_.label or "label"}" to score '
@@ -168,30 +192,54 @@ def evaluate(
             )
         scores = recognizer.evaluate(samples)
     facts = score_facts(scores) | {"warnings": [*samples.notes, *notes]}
-    print_result(as_text(score_lines(scores, recognizer.rule_)), facts, as_json)
+    text = f"{as_text(score_lines(scores, recognizer.rule_))}\n\n{class_tables(scores)}"
+    print_result(text.rstrip(), facts, as_json)
 
 
 @app.command()
 def inspect(
-    file: Annotated[Path, Argument(metavar="FILE", help="A model or a data file.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="One model, or data as for train.")],
     label: Label = None,
+    group: Group = None,
+    time: Time = None,
     ignore: Ignore = None,
+    use: Use = None,
+    sheet: Sheet = None,
+    recording: Recording = None,
+    strings: Strings = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
-    """Say what a model is and how it was validated, or how a data file is read."""
-    from patrec.recognizer.summary import as_text
+    """Say how data is read and what looks wrong with it, or what a model is."""
     from patrec.store.archive import is_meant_as_model
 
-    if is_meant_as_model(file):
+    if len(files) == 1 and is_meant_as_model(files[0]):
         with _announcing_compilation():
-            recognizer = _load(file)
-        text, facts = recognizer.summary(), recognizer.facts()
-    else:
-        samples = patrec.read(file, label=label, ignore=ignore or (), encoding=encoding)
-        text, facts = as_text(samples.summary_lines()), samples.facts()
-    note(facts["warnings"])
-    print_result(text, facts, as_json)
+            recognizer = _load(files[0])
+        note(recognizer.notes_)
+        return print_result(recognizer.summary(), recognizer.facts(), as_json)
+
+    from patrec.evaluate.auditing import audit, finding_lines
+    from patrec.recognizer.summary import as_text
+
+    samples = _read(
+        files,
+        ignore,
+        label=label,
+        group=group,
+        time=time,
+        sheet=sheet,
+        recording=recording,
+        strings=strings,
+        encoding=encoding,
+    )
+    findings = audit(samples, use=use or ())
+    facts = samples.facts() | {
+        "findings": [*map(asdict, findings)],
+        "warnings": [*samples.notes, *map(str, findings)],
+    }
+    text = f"{as_text(samples.summary_lines())}\n\n{as_text(finding_lines(findings))}"
+    return print_result(text, facts, as_json)
 
 
 @app.command()
@@ -226,25 +274,10 @@ def _load(path: Path) -> "Recognizer":
     return model
 
 
-def _open(
-    model: Path,
-    data: list[Path],
-    label: str | None,
-    ignore: list[str] | None,
-    encoding: str | None,
-    group: str | None = None,
-) -> tuple["Recognizer", "Dataset"]:
-    recognizer = _load(model)
-    samples = patrec.read(
-        *data,
-        label=label,
-        group=group,
-        ignore=ignore or (),
-        encoding=encoding,
-        layout=recognizer.layout_,
-    )
+def _read(data: list[Path], ignore: list[str] | None, **options: Any) -> "Dataset":
+    samples = patrec.read(*data, ignore=ignore or (), **options)
     note(samples.notes)
-    return recognizer, samples
+    return samples
 
 
 def run(arguments: list[str] | None = None) -> None:

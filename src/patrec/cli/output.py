@@ -64,13 +64,19 @@ def check_target(out: Path, inputs: Iterable[Path | None]) -> None:
         raise InputError(f"--out {out} is a folder. Name a file.")
     if out.exists() and not out.is_file():  # a device or a pipe
         return
-    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+    if out.exists() and any(path and _is_read(out, path) for path in inputs):
         raise InputError(f"--out {out} is also an input, and would be lost. Choose another name.")
     folder = Path(os.path.realpath(out)).parent  # where the draft is written
     if not folder.is_dir():
         raise InputError(f"Cannot write {out}: there is no folder {folder}. Create it first.")
     if not all(os.access(path, os.W_OK) for path in (folder, out) if path.exists()):
         raise InputError(f"Cannot write {out}: permission denied. Choose another --out.")
+
+
+def _is_read(file: Path, source: Path) -> bool:
+    if source.is_dir():  # any file in it but a model may be a sample
+        return file.suffix != ".patrec" and file.resolve().is_relative_to(source.resolve())
+    return source.exists() and file.samefile(source)
 
 
 def write_table(table: "pd.DataFrame", out: Path | None) -> None:

@@ -1,13 +1,14 @@
 """From a table's columns to a matrix of numbers, with NaN for whatever is missing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from patrec.arrays import Array, BoolArray, FloatArray
+from patrec.columns.finding import Finding
 from patrec.columns.overflow import is_overflow
 from patrec.columns.table import Column, as_numbers, as_text, is_plain_number
 from patrec.data.roles import find_columns
@@ -16,9 +17,12 @@ from patrec.errors import InputError, closest_hint
 from patrec.kernels.pool import blocks
 from patrec.limits import MOST_CELLS
 
-_GAPS = "Gaps"
-_CODES = "Overflow codes such as {:.10g}"
-_UNSEEN = 'Categories that training did not have, such as "{}",'
+_GAPS, _CODES, _UNSEEN = "gaps", "overflow", "category"
+_WORDING = {
+    _GAPS: ("Gaps", "If a column is mostly gaps, --ignore it."),
+    _CODES: ("Overflow codes such as {:.10g}", "Check the sensor's range and wiring."),
+    _UNSEEN: ('Categories that training did not have, such as "{}",', "Check their spelling."),
+}
 
 
 class _Faults:
@@ -34,10 +38,15 @@ class _Faults:
             self.counts[kind].update({names[at]: counts[at] for at in counts.nonzero()[0].tolist()})
             self.examples.setdefault(kind, cells[faulty][0])
 
-    def notes(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         return [
-            f"{kind.format(self.examples[kind])} are treated as missing and filled from similar "
-            f"rows: {counted(columns.total(), 'cell')} in {listed(columns)}."
+            Finding(
+                kind,
+                f"{_WORDING[kind][0].format(self.examples[kind])} are treated as missing: "
+                f"{counted(columns.total(), 'cell')} in {listed(columns)}.",
+                f"They are filled from similar rows. {_WORDING[kind][1]}",
+                tuple(columns),
+            )
             for kind, columns in self.counts.items()
         ]
 
@@ -87,8 +96,13 @@ class Columns:
     def width(self) -> int:
         return len(self.numbers) + sum(column.width for column in self.texts)
 
-    def encode(self, table: pd.DataFrame) -> tuple[FloatArray, list[str]]:
-        """Rows × features, the numbers first; and notes on what is missing."""
+    def features_of(self, names: Collection[str]) -> BoolArray:
+        """Which of the encoded features come from these columns."""
+        chosen = [name in names for name in (*self.numbers, *(each.name for each in self.texts))]
+        return np.repeat(chosen, [1] * len(self.numbers) + [each.width for each in self.texts])
+
+    def encode(self, table: pd.DataFrame) -> tuple[FloatArray, list[Finding]]:
+        """Rows × features, the numbers first; and what is missing."""
         if len(table) * self.width > MOST_CELLS:
             raise InputError(
                 f"{len(table):,} rows of {self.width:,} features are over the limit of "
@@ -110,7 +124,7 @@ class Columns:
         for place, text in enumerate(self.texts, count):
             features[:, start : start + text.width] = text.encode(table.iloc[:, place], faults)
             start += text.width
-        return features, faults.notes()
+        return features, faults.findings()
 
     def _select(self, table: pd.DataFrame) -> pd.DataFrame:
         wanted = [*self.numbers, *(column.name for column in self.texts)]

@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 
 from patrec.arrays import FloatArray
 from patrec.data.cells import GAPS, holds_numbers, to_text
+from patrec.data.roles import numbered
 from patrec.errors import InputError
 
 Column: TypeAlias = "pd.Series[Any]"
@@ -33,6 +34,12 @@ def as_table(X: Any) -> pd.DataFrame:
         repeated = table.columns[table.columns.duplicated()][0]
         raise InputError(f'X has more than one column "{repeated}". Give each its own name.')
     return table
+
+
+def named_table(X: Any) -> pd.DataFrame:
+    """Columns without names are x1, x2, …"""
+    table = as_table(X)
+    return table if has_names(table) else table.set_axis(numbered(table.shape[1]), axis=1)
 
 
 def has_names(table: pd.DataFrame) -> bool:

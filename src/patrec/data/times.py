@@ -76,5 +76,5 @@ def _dates(text: "pd.Series[str]", **options: Any) -> FloatArray:
 
 def _seconds(times: "pd.Series[Any]") -> FloatArray:
     if times.dtype.kind == "M":
-        times = times - pd.Timestamp(0, tz=times.dt.tz)
+        times = times - pd.Timestamp(0, tz=times.dt.tz).as_unit("s")
     return np.array(times.dt.total_seconds(), np.float64)

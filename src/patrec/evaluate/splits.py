@@ -1,18 +1,19 @@
 """Dealing rows into folds, so that what belongs together is never on both sides of a split."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.stats import rankdata
 
-from patrec.arrays import FloatArray, IntArray
+from patrec.arrays import BoolArray, FloatArray, IntArray
+from patrec.evaluate.dependence import are_copies, first_equal_rows, follow_in_time
 from patrec.stats.sampling import rows_by_class
 
-_FEWEST_FOR_ORDER = 50
-_PAIRS_FOR_ORDER = 5000
+_FIRST_STRETCH = 1 / 3  # of the time, which only trains
+_BLOCKS_TO_SCORE = 8
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,22 @@ class Split:
 
     folds: IntArray
     units: IntArray
-    kind: str  # "stratified", "groups" or "blocks"
+    kind: str  # "stratified", "groups", "blocks" or "time"
     reason: str
+
+    @property
+    def tested(self) -> BoolArray:
+        """By time, nothing comes before the first fold to train on."""
+        return self.folds >= (self.kind == "time")
+
+    def training(self, fold: int) -> BoolArray:
+        """The rows that may teach the model which is tested on `fold`."""
+        return np.asarray(self.folds < fold if self.kind == "time" else self.folds != fold)
+
+    def trials(self) -> Iterator[tuple[int, BoolArray, BoolArray]]:
+        """Each tested fold, its training rows and its test rows."""
+        for fold in np.unique(self.folds[self.tested]).tolist():
+            yield fold, self.training(fold), self.folds == fold
 
 
 def stratified_folds(
@@ -58,88 +73,145 @@ def stratified_folds(
 
 
 def choose_split(
-    X: FloatArray, labels: IntArray, groups: IntArray | None, n_folds: int, seed: int
+    X: FloatArray,
+    labels: IntArray,
+    groups: IntArray | None,
+    n_folds: int,
+    seed: int,
+    times: FloatArray | None = None,
 ) -> Split:
     """The split that the data call for. X may have gaps."""
-    units: IntArray
-    if groups is not None and groups.max() > 0:
-        units, kind = groups.astype(np.int64), "groups"
-        reason = f"each of the {groups.max() + 1} groups is tested by a model that has not seen it"
-        groups_of_class = np.bincount(np.unique(np.c_[labels, groups], axis=0)[:, 0])
-        confined = groups_of_class[labels] == 1
-        if confined.any():
-            units[confined] = (groups.max() + 1 + _class_blocks(labels, n_folds))[confined]
-            reason += (
-                f"; but {np.sum(groups_of_class == 1)} of the {len(groups_of_class)} classes "
-                "occur in one group only and are split in consecutive blocks, which may flatter"
-            )
+    groups = groups if groups is not None and groups.max() > 0 else None
+    times = times if times is not None and np.ptp(times) > 0 else None
+    firsts = first_equal_rows(X)
+    n_repeats = int(np.sum(firsts != np.arange(len(X))))
+    copies = firsts if are_copies(X, firsts) else None
+    if times is not None and (split := _by_time(labels, groups, times, n_folds)):
+        split = _with_copies_moved(split, copies, times)
+    elif groups is not None:
+        split = _by_group(labels, groups, times, copies, n_folds, seed)
+    elif times is not None:
+        split = _by_group(labels, pd.factorize(times)[0], times, copies, n_folds, seed)
     elif follow_in_time(X, labels):
-        units, kind = _class_blocks(labels, n_folds), "blocks"
+        blocks = _class_blocks(labels, n_folds)
         reason = "successive rows are much alike, so each class is split in consecutive blocks"
+        split = _with_copies_moved(Split(blocks, blocks, "blocks", reason), copies, None)
     else:
-        units, kind = np.arange(len(labels)), "stratified"
+        units = np.arange(len(X)) if copies is None else pd.factorize(copies)[0]
         reason = "the rows look independent, so they are shuffled within each class"
+        split = Split(stratified_folds(labels, n_folds, seed, units), units, "stratified", reason)
+    if copies is not None and (split.folds[copies] == split.folds).all():
+        reason = f"{split.reason}; repeated rows ({n_repeats:,}) stay with their copies"
+        return replace(split, reason=reason)
+    return split
 
-    copies = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(X + 0.0), index=False))[0]
-    n_repeats = len(X) - int(copies.max()) - 1
-    if n_repeats and _are_copies(X, copies):
+
+def dependent_units(
+    X: FloatArray, labels: IntArray, times: FloatArray | None
+) -> tuple[IntArray, str | None]:
+    """For scoring rows that have no groups: which count as one, and why, if that is not plain."""
+    if times is None and not follow_in_time(X, labels):
+        firsts = first_equal_rows(X)
+        return firsts if are_copies(X, firsts) else np.arange(len(X)), None
+    blocks = _class_blocks(labels, _BLOCKS_TO_SCORE, times)
+    return blocks, (
+        f"The rows follow each other in time, so the interval counts {blocks.max() + 1} "
+        "consecutive blocks, not rows. Another run may differ by more: give several files."
+    )
+
+
+def confined_classes(labels: IntArray, groups: IntArray) -> BoolArray:
+    """For each class, whether all its rows are in one group."""
+    return np.asarray(pd.Series(groups).groupby(labels).nunique().to_numpy() == 1)
+
+
+def _by_group(
+    labels: IntArray,
+    groups: IntArray,
+    times: FloatArray | None,
+    copies: IntArray | None,
+    n_folds: int,
+    seed: int,
+) -> Split:
+    units: IntArray = groups.astype(np.int64)
+    count = int(groups.max()) + 1
+    reason = f"each of the {count} groups is tested by a model that has not seen it"
+    if times is not None:
+        reason = f"the times do not set earlier groups before later ones of each class, so {reason}"
+    if (confined := confined_classes(labels, groups)).any():
+        rows = confined[labels]
+        units[rows] = count + _class_blocks(labels, n_folds, times)[rows]
+        reason += (
+            f"; but {confined.sum()} of the {len(confined)} classes occur in one group only and "
+            "are split in consecutive blocks, which may flatter"
+        )
+    if copies is not None:
         joined = _join(units, copies)
         # Copies that run through all groups would leave nothing to split.
-        largest = max(int(np.bincount(units).max()), len(X) // 2)
-        if kind == "stratified" or np.bincount(joined).max() <= largest:
+        if np.bincount(joined).max() <= max(int(np.bincount(units).max()), len(units) // 2):
             units = joined
-            reason += f"; repeated rows ({n_repeats:,}) stay with their copies"
-    return Split(stratified_folds(labels, n_folds, seed, units), units, kind, reason)
+    return Split(stratified_folds(labels, n_folds, seed, units), units, "groups", reason)
 
 
-def follow_in_time(X: FloatArray, labels: IntArray) -> bool:
-    """Whether a row is under half as far from the next of its class as from a random one.
+def _by_time(
+    labels: IntArray, groups: IntArray | None, times: FloatArray, n_folds: int
+) -> Split | None:
+    """Each stretch is tested on what came before it. None if that would leave too little tested."""
+    reason = "each stretch of time is tested by a model that has seen only earlier rows"
+    if groups is not None:
+        ranks = pd.Series(times).rank()
+        times = ranks.groupby(groups).transform("mean").to_numpy()
+        if times.var() < 0.7 * ranks.var(ddof=0):  # they ran side by side, or each from minute 0
+            return None
+        reason = "later groups are tested by a model that has seen only earlier ones"
+    folds = _stretches(times, n_folds)
+    if groups is None and not _tests_most_classes(labels, folds):
+        reason = "the classes follow one another, so each is tested on its later rows"
+        for rows in rows_by_class(labels, int(labels.max()) + 1):
+            folds[rows] = _stretches(times[rows], n_folds)
+    if folds.max() < 2 or not _tests_most_classes(labels, folds):
+        return None
+    return Split(folds, folds if groups is None else groups, "time", reason)
 
-    Distances are squared, medians, and on ranked columns, so that no outlier or unit decides. Noisy
-    columns would hide a few that wander slowly, so each is also looked at alone.
+
+def _stretches(times: FloatArray, n_folds: int) -> IntArray:
+    """Fold 0 for the first times, then `n_folds` more. Equal times share a fold."""
+    distinct, places = np.unique(times, return_inverse=True)
+    if len(distinct) <= n_folds + 1:
+        return places
+    first = min(round(_FIRST_STRETCH * len(distinct)), len(distinct) - n_folds)
+    return np.maximum(0, 1 + (places - first) * n_folds // (len(distinct) - first))
+
+
+def _tests_most_classes(labels: IntArray, folds: IntArray) -> bool:
+    """Whether nine rows in ten are of classes that are taught, and then tested on many rows."""
+    by_class = pd.Series(folds).groupby(labels)
+    is_testable = pd.Series(folds > by_class.transform("min"))
+    return bool((is_testable.groupby(labels).transform("mean") > 0.3).mean() >= 0.9)
+
+
+def _class_blocks(labels: IntArray, n_blocks: int, times: FloatArray | None = None) -> IntArray:
+    """Which of `n_blocks` consecutive stretches of its class each row is in.
+
+    Like stretches of all classes make one unit: where classes alternate they share a period, and
+    its drift.
     """
-    order = np.argsort(labels, kind="stable")
-    places = np.flatnonzero(labels[order[:-1]] == labels[order[1:]])
-    if len(X) < _FEWEST_FOR_ORDER or len(places) < _FEWEST_FOR_ORDER // 2:
-        return False
-    random = np.random.default_rng(0)
-    shuffled = np.lexsort((random.random(len(X)), labels))
-    places = random.permutation(places)[: min(_PAIRS_FOR_ORDER, 100 + 250_000 // X.shape[1])]
-    rows = np.concatenate(
-        [order[places], order[places + 1], shuffled[places], shuffled[places + 1]]
-    )
-    ranks = rankdata(np.nan_to_num(X[rows]), axis=0).reshape(2, 2, len(places), -1)
-    steps = ranks[:, 1] - ranks[:, 0]
-    squares = steps**2
-    successive, by_chance = np.median(squares.sum(axis=2), axis=1)
-    smooth = 10 * squares[0].mean(axis=0) < squares[1].mean(axis=0)
-    # A column by which the file is sorted only rises, and a coarse one seldom moves.
-    wanders = np.minimum((steps[0] > 0).mean(axis=0), (steps[0] < 0).mean(axis=0)) > 0.1
-    return bool(successive < by_chance / 2 or (smooth & wanders).any())
-
-
-def _class_blocks(labels: IntArray, n_blocks: int) -> IntArray:
-    """A number for each of `n_blocks` consecutive stretches of each class."""
     blocks = np.empty(len(labels), np.int64)
-    for label, rows in enumerate(rows_by_class(labels, int(labels.max()) + 1)):
-        blocks[rows] = label * n_blocks + np.arange(len(rows)) * n_blocks // max(len(rows), 1)
-    return blocks
+    for rows in rows_by_class(labels, int(labels.max()) + 1):
+        rows = rows if times is None else rows[np.argsort(times[rows], kind="stable")]
+        blocks[rows] = np.arange(len(rows)) * n_blocks // max(len(rows), 1)
+    return np.unique(blocks, return_inverse=True)[1]
 
 
-def _are_copies(X: FloatArray, copies: IntArray) -> bool:
-    """Whether equal rows are copies of one measurement, rather than bound to occur.
-
-    A few coarse columns repeat by themselves, and new data will repeat them just the same. The test
-    is how many equal pairs independent columns would give.
-    """
-    sample = slice(None, None, 1 + len(X) // 20_000)
-    chance = np.prod([_share_of_equal_pairs(pd.factorize(column)[0] + 1) for column in X[sample].T])
-    return bool(_share_of_equal_pairs(copies) > 10 * chance)
-
-
-def _share_of_equal_pairs(codes: IntArray) -> float:
-    counts = np.bincount(codes).astype(np.float64)
-    return float(counts @ (counts - 1) / (len(codes) * (len(codes) - 1)))
+def _with_copies_moved(split: Split, copies: IntArray | None, times: FloatArray | None) -> Split:
+    """Each copy goes to the earliest of its kind, unless that would empty a fold."""
+    if copies is None:
+        return split
+    order = pd.Series(np.arange(len(copies)) if times is None else times)
+    earliest = order.groupby(copies).transform("idxmin").to_numpy()
+    if len(np.unique(split.folds[earliest])) <= split.folds.max():
+        return split
+    return replace(split, folds=split.folds[earliest], units=split.units[earliest])
 
 
 def _join(first: IntArray, second: IntArray) -> IntArray:

@@ -10,25 +10,26 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import Array, FloatArray
-from patrec.columns.screening import screen
-from patrec.columns.table import as_table, has_names
+from patrec.columns.given import group_numbers, time_numbers, unpacked
+from patrec.columns.labels import as_trained, label_array, name_of, training_labels
+from patrec.columns.screening import GROUP, LABEL, TIME
+from patrec.columns.table import as_table, has_names, named_table
 from patrec.data import Dataset, Layout
-from patrec.data.roles import numbered
 from patrec.data.source import counted, listed
 from patrec.decide import DecisionRule
-from patrec.errors import DataNote, closest_hint
+from patrec.errors import DataNote, InputError, closest_hint
 from patrec.evaluate import Scores, score_decisions
-from patrec.evaluate.splits import choose_split
+from patrec.evaluate.auditing import audit, examine
+from patrec.evaluate.splits import choose_split, dependent_units
 from patrec.kernels.pool import single_blas_thread
 from patrec.recognizer import summary
 from patrec.recognizer.ensemble import most_rows
-from patrec.recognizer.labels import as_trained, label_array, overlooked_notes, training_labels
 from patrec.recognizer.methods import Method, methods_for
 from patrec.recognizer.origin import Origin
 from patrec.recognizer.progress import progress_bar
 from patrec.recognizer.search import Search
-from patrec.recognizer.validation import Validation
-from patrec.stats.validation import encode_groups, require, seed_from
+from patrec.recognizer.validation import Validation, trial_notes
+from patrec.stats.validation import require, seed_from
 
 _FOLDS = 5
 
@@ -52,7 +53,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     unknown_rate
         The share of known samples that may be called unknown.
     use
-        Columns to keep although they look like identifiers, counters or timestamps.
+        Columns to keep although they look like identifiers, counters, timestamps or the weather.
     random_state
         Seeds the folds, the samples and the trees.
     n_jobs
@@ -105,63 +106,58 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Rows of one group stay on one side of every split. A `Dataset` has y and groups."""
+    def fit(self, X: Any, y: Any = None, groups: Any = None, times: Any = None) -> Self:
+        """Rows of one group stay on one side of every split; with times, only earlier rows train.
+
+        A `Dataset` brings its own y, groups and times.
+        """
         data = X if isinstance(X, Dataset) else None
-        y, groups = _labels_and_groups(X, y, groups)
-        X = data.X if data else X
-        table = as_table(X)
-        n_rows, named = len(table), has_names(table)
-        table = table if named else table.set_axis(numbered(table.shape[1]), axis=1)
-        label = name if isinstance(name := getattr(y, "name", None), str) else None
-        classes, labels, notes = training_labels(label_array(y, n_rows), label)
+        X, y, groups, times = unpacked(X, y, groups, times)
+        if data and data.kind != "table":
+            _warn(map(str, audit(data)))
+            raise InputError(f"The data holds {data.kind}, but the Recognizer takes tables only.")
+        named = has_names(table := as_table(X))
+        table = table if named else named_table(table)
+        n_rows = len(table)
+        classes, labels = training_labels(label_array(y, n_rows), name_of(y))
         require(n_rows > 1, "There is only 1 sample. Training needs two or more.")
         rule = DecisionRule.of(classes, self.loss, self.reject_cost, self.unknown_rate)
         methods = methods_for(self.method, len(classes))
-        use = [self.use] if isinstance(self.use, str) else () if self.use is None else self.use
-        roles = _roles(table, {"the group": groups, "the label": y})
-        columns, column_notes = screen(table, list(map(str, use)), roles, len(classes) == 1)
-        features, cell_notes = columns.encode(table)
-        notes += column_notes + cell_notes + _sampling_notes(features.shape, methods)
-        units = None if groups is None else encode_groups(groups, n_rows)
-        require(
-            groups is None or not pd.isna(np.asarray(groups)).any(),
-            "Some rows have no group. Give each row one.",
-        )
-        if units is not None and not units.any():
+        units, moments = group_numbers(groups, n_rows), time_numbers(times, n_rows)
+        roles = _roles(table, {GROUP: groups, TIME: times, LABEL: y})
+        found = examine(table, labels, classes, units, self.use, roles)
+        columns, features, notes = found.columns, found.features, [*map(str, found.findings)]
+        require(bool(columns.used), f"No column is left to learn from. {' '.join(notes)}")
+        if len(classes) == 1:
+            notes.append(
+                f'All rows are of one class, "{classes[0]}", so the model is a novelty detector: '
+                "it accepts what is like them and calls the rest unknown."
+            )
+        if groups is not None and units is None:
             notes.append("All rows are in one group, so the groups play no part in validation.")
+        notes += _sampling_notes(features.shape, methods)
+        _warn(notes)  # before the search, which may not be worth waiting for
 
         seed = seed_from(self.random_state)
         with progress_bar(self.verbose) as report, single_blas_thread():
-            split = choose_split(features, labels, units, _FOLDS, seed)
+            split = choose_split(features, labels, units, _FOLDS, seed, moments)
             search = Search(
                 features, labels, len(classes), split, methods, seed, self.n_jobs, report
             )
             ensemble, trial = search.run()
-        scores = None
-        if len(trial.rows):
-            decisions = rule.decide(trial.posteriors, trial.typicalities)
-            truth = classes[labels[trial.rows]]
-            scores = score_decisions(decisions, truth, rule, split.units[trial.rows])
-            notes += overlooked_notes(classes, labels[trial.rows], rule.best(trial.posteriors))
-            if split.kind != "stratified" and scores.unknown > 0.03 + 2 * rule.unknown_rate:
-                notes.append(
-                    f"Some {split.kind} differ much more than others, as under drift: "
-                    f"{scores.unknown:.0%} of the held-out rows were unknown."
-                )
+            validation = Validation.of(search, trial, rule, found)
+        _warn(later_notes := [*trial_notes(search, trial, rule)])
 
         # Set only now, so that an interrupted fit leaves the estimator as it was.
         self.classes_, self.rule_, self.columns_, self.ensemble_ = classes, rule, columns, ensemble
-        self.validation_ = Validation(
-            split.kind, int(split.folds.max()) + 1, split.reason, n_rows, scores
-        )
-        self.notes_ = [*(data.notes if data else ()), *notes]
-        self.origin_, self.n_features_in_ = Origin.of(columns, label, groups, data), table.shape[1]
+        self.validation_ = validation
+        self.notes_ = [*(data.notes if data else ()), *notes, *later_notes]
+        self.origin_ = Origin.of(columns, name_of(y), groups, data)
+        self.n_features_in_ = table.shape[1]
         if named:
             self.feature_names_in_ = np.array(columns.names, object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-        _warn(notes)
         return self
 
     def predict_proba(self, X: Any) -> FloatArray:
@@ -185,28 +181,37 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             decisions.index = X.index
         return self.origin_.with_identifiers(decisions, X) if isinstance(X, Dataset) else decisions
 
-    def evaluate(self, X: Any, y: Any = None, groups: Any = None) -> Scores:
+    def evaluate(self, X: Any, y: Any = None, groups: Any = None, times: Any = None) -> Scores:
         """Score the decisions on labelled data, which may hold classes that were never trained.
 
-        The interval allows for the rows of one group failing together.
+        The interval allows for rows that fail together: those of a group, neighbours in time, and
+        copies.
         """
-        y, groups = _labels_and_groups(X, y, groups)
+        _, y, groups, times = unpacked(X, y, groups, times)
         require(y is not None, "The data has no labels. Name their column with --label.")
-        decisions = self.decide(X)
-        truth = as_trained(label_array(y, len(decisions)), self.classes_)
+        features = self._features(X)
+        truth = as_trained(label_array(y, len(features)), self.classes_)
+        units, moments = group_numbers(groups, len(truth)), time_numbers(times, len(truth))
         labelled = ~pd.isna(truth)
         require(bool(labelled.any()), "No row has a label to score against.")
         notes, known = [], set(self.classes_)
         if not labelled.all():
             notes.append(f"Not scored for want of a label: {counted(int(sum(~labelled)), 'row')}.")
-        if new := [str(each) for each in pd.unique(truth[labelled]) if each not in known]:
+            features, truth = features[labelled], truth[labelled]
+            units = None if units is None else units[labelled]
+            moments = None if moments is None else moments[labelled]
+        if new := [str(each) for each in pd.unique(truth) if each not in known]:
             notes.append(
                 f"Never trained, so correct only when unknown: {listed(new)}."
                 + closest_hint(new[0], self.classes_)
             )
+        if units is None:
+            units, reason = dependent_units(features, pd.factorize(truth)[0], moments)
+            notes += filter(None, [reason])
         _warn(notes)
-        units = None if groups is None else encode_groups(groups, len(truth))[labelled]
-        return score_decisions(decisions[labelled], truth[labelled], self.rule_, units)
+        posteriors, typicalities = self.ensemble_.estimate(features, self.n_jobs)
+        decisions = self.rule_.decide(posteriors, typicalities)
+        return score_decisions(decisions, truth, self.rule_, units, posteriors)
 
     @property
     def method_(self) -> str:
@@ -229,7 +234,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             ("Validation", str(validation)),
         ]
         if validation.scores:
-            lines += summary.score_lines(validation.scores, self.rule_)
+            scored = summary.score_lines(validation.scores, self.rule_)
+            lines += [scored[0], *validation.lines_without(), *scored[1:]]
         else:
             lines.append(("Accuracy", "not measured: no class has enough samples"))
         return summary.as_text([*lines, ("Rule", summary.rule_text(self.rule_))])
@@ -242,6 +248,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             "method": self.method_,
             "members": [{"method": each.name, **each.setting} for each in self.ensemble_.members],
             "validation": str(self.validation_),
+            "without": self.validation_.facts_without(),
             "training_rows": self.validation_.training_rows,
             "classes": self.classes_.tolist(),
             "features": self.columns_.used,
@@ -250,6 +257,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def _features(self, X: Any) -> FloatArray:
         check_is_fitted(self)
+        if isinstance(X, Dataset) and X.kind != "table":
+            raise InputError(f"The data holds {X.kind}, but the model was trained on a table.")
         table = as_table(X.X if isinstance(X, Dataset) else X)
         by_name = has_names(table) and (
             hasattr(self, "feature_names_in_") or set(self.columns_.used) <= set(table.columns)
@@ -261,8 +270,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
                 f"{self.n_features_in_} features as input.",
             )
             table = table.set_axis([*self.columns_.names], axis=1)
-        features, notes = self.columns_.encode(table)
-        _warn(notes)
+        features, findings = self.columns_.encode(table)
+        _warn(map(str, findings))
         return features
 
     def __sklearn_tags__(self) -> Any:
@@ -271,14 +280,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _labels_and_groups(X: Any, y: Any, groups: Any) -> tuple[Any, Any]:
-    if isinstance(X, Dataset):
-        return X.y if y is None else y, X.groups if groups is None else groups
-    return y, groups
-
-
 def _roles(table: pd.DataFrame, given: dict[str, Any]) -> dict[str, str]:
-    """The columns that were left in X although they are also passed as y or groups."""
+    """The columns that were left in X although they are also passed as y, groups or times."""
     return {
         str(values.name): role
         for role, values in given.items()

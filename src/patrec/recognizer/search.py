@@ -45,6 +45,14 @@ class Search:
     report: Callable[[str, float], None]  # the stage, and the share of it that is done
 
     def run(self) -> tuple[Ensemble, Trial]:
+        chooser, grids, trial = self._validate()
+        return self._fit(chooser.choose(), grids), trial
+
+    def trial(self) -> Trial:
+        """What `run` would report, without fitting the model."""
+        return self._validate()[2]
+
+    def _validate(self) -> tuple[Chooser, list[list[Setting]], Trial]:
         everything = np.arange(len(self.X))
         at_once = min(_ROWS_AT_ONCE, max(2000, _CELLS_AT_ONCE // self.X.shape[1]))
         if len(self.X) <= at_once:
@@ -56,7 +64,7 @@ class Search:
             chooser = self._cross_validate("Validating", everything, self._tested(), settings)
         counted = unspoilt[chooser.held.rows] & chooser.held.taught
         estimates = (each[counted] for each in chooser.nested_estimates(self.n_jobs))
-        return self._fit(chooser.choose(), grids), Trial(chooser.held.rows[counted], *estimates)
+        return chooser, grids, Trial(chooser.held.rows[counted], *estimates)
 
     def _fit(self, choice: Choice, grids: Sequence[Sequence[Setting]]) -> Ensemble:
         self.report("Fitting", 0)
@@ -81,7 +89,7 @@ class Search:
             return [method.settings[0] for method in self.methods], np.ones_like(unspoilt)
         half = np.flatnonzero(~unspoilt)
         rows = half[sample_rows(self.labels[half], size, self.seed)]
-        if not np.ptp(self.split.folds[rows]):  # all folds but one are tiny
+        if len(np.unique(self.split.folds[rows])) <= self.split.folds.max():  # a fold is tiny
             rows = np.union1d(rows, np.unique(self.split.folds, return_index=True)[1])
         picks = self._cross_validate("Searching", rows, rows, None).choose().picks
         chosen = zip(self.methods, picks, strict=True)
@@ -99,6 +107,7 @@ class Search:
         self, stage: str, rows: IntArray, tested: IntArray, settings: Sequence[Setting] | None
     ) -> Chooser:
         """Train on `rows` and score `tested`, fold by fold, with every setting or the one given."""
+        tested = tested[self.split.tested[tested]]
         folds = self.split.folds[tested]
         counts = [len(method.settings) if settings is None else 1 for method in self.methods]
         scores = [np.zeros((count, len(tested), self.n_classes), np.float32) for count in counts]
@@ -106,7 +115,7 @@ class Search:
         occurring = np.unique(folds)
         for turn, fold in enumerate(occurring):
             self.report(stage, turn / len(occurring))
-            here, others = folds == fold, rows[self.split.folds[rows] != fold]
+            here, others = folds == fold, rows[self.split.training(fold)[rows]]
             training = Training.of(self.X, self.labels, others, self.seed, self.n_jobs)
             views = training.spaces.views(self.X[tested[here]], self.n_jobs)
             strangeness[here] = training.strangeness.of(views, self.n_jobs)

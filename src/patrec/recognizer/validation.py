@@ -1,19 +1,116 @@
-"""How a model was validated."""
+"""How a model was validated, and what that showed."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from patrec.evaluate import Scores
+import numpy as np
+
+from patrec.arrays import BoolArray
+from patrec.classify import ExtraTrees
+from patrec.data.source import listed
+from patrec.decide import DecisionRule
+from patrec.evaluate import Scores, score_decisions, share_interval
+from patrec.evaluate.auditing import Examination
+from patrec.recognizer.search import Search, Trial
 
 
 @dataclass(frozen=True)
 class Validation:
-    """How a model was validated. `scores` is None if no class had enough samples."""
+    """How a model was validated. `scores` is None if no class had enough samples.
 
-    kind: str  # "stratified", "groups" or "blocks"
+    `scores_without` are those of the same training without the `suspects`: columns that may give
+    the label away. `shuffled_accuracy` is what a quick classifier would claim on shuffled rows,
+    where these are not independent.
+    """
+
+    kind: str  # "stratified", "groups", "blocks" or "time"
     folds: int
     reason: str
     training_rows: int
     scores: Scores | None
+    suspects: Sequence[str] = ()
+    scores_without: Scores | None = None
+    shuffled_accuracy: float | None = None
+
+    @classmethod
+    def of(cls, search: Search, trial: Trial, rule: DecisionRule, found: Examination) -> Self:
+        split, scores = search.split, _scores(search, trial, rule)
+        folds = len(np.unique(split.folds[split.tested]))
+        validation = cls(split.kind, folds, split.reason, len(search.X), scores)
+        if scores is None or scores.accuracy is None or search.n_classes == 1:
+            return validation
+        if not (others := ~found.columns.features_of(found.suspects)).all() and others.any():
+            search = replace(search, X=search.X[:, others])
+            scores = _scores(search, search.trial(), rule) or scores
+            validation = replace(validation, suspects=found.suspects, scores_without=scores)
+        if split.kind != "stratified" and len(search.X) >= 100:
+            hits = _shuffled_hits(search)
+            if share_interval(hits)[0] > (scores.accuracy or 0) + 0.02:
+                validation = replace(validation, shuffled_accuracy=float(hits.mean()))
+        return validation
 
     def __str__(self) -> str:
-        return f"{self.folds}-fold cross-validation ({self.kind}): {self.reason}"
+        text = f"{self.folds}-fold cross-validation ({self.kind}): {self.reason}"
+        if self.shuffled_accuracy is None:
+            return text
+        return (
+            f"{text}. Shuffled rows would give about {self.shuffled_accuracy:.0%}, which new data "
+            "would not reach: each test row would have close relatives among the training rows"
+        )
+
+    def lines_without(self) -> list[tuple[str, str]]:
+        facts = self.facts_without()
+        if facts is None:
+            return []
+        low, high = facts["accuracy_interval"]
+        figures = f"{facts['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%})"
+        return [("", f"{figures} without {listed(self.suspects)}, which may give the label away")]
+
+    def facts_without(self) -> dict[str, Any] | None:
+        if (scores := self.scores_without) is None:
+            return None
+        return {
+            "columns": list(self.suspects),
+            "accuracy": scores.accuracy,
+            "accuracy_interval": scores.accuracy_interval,
+        }
+
+
+def _scores(search: Search, trial: Trial, rule: DecisionRule) -> Scores | None:
+    if not len(trial.rows):
+        return None
+    decisions = rule.decide(trial.posteriors, trial.typicalities)
+    truth, units = rule.classes[search.labels[trial.rows]], search.split.units[trial.rows]
+    return score_decisions(decisions, truth, rule, units, trial.posteriors)
+
+
+def _shuffled_hits(search: Search) -> BoolArray:
+    """Of a small forest, on a random fifth of the rows."""
+    most = max(100, min(10_000, 2_000_000 // search.X.shape[1]))
+    rows = np.random.default_rng(search.seed).permutation(len(search.X))[:most]
+    X, labels, cut = np.nan_to_num(search.X[rows]), search.labels[rows], len(rows) // 5
+    trees = ExtraTrees(30, random_state=search.seed, n_jobs=search.n_jobs)
+    return np.asarray(trees.fit(X[cut:], labels[cut:]).predict(X[:cut]) == labels[:cut])
+
+
+def trial_notes(search: Search, trial: Trial, rule: DecisionRule) -> Iterator[str]:
+    """What a single accuracy would hide."""
+    if not len(trial.rows):
+        return
+    labels, split = search.labels, search.split
+    classes, truth = rule.classes, labels[trial.rows]
+    counts = np.bincount(truth, minlength=len(classes))
+    found = np.bincount(truth, truth == rule.best(trial.posteriors), len(classes))
+    if len(missed := np.flatnonzero((counts >= 5) & (found < 0.25 * counts))):
+        shares = (f'"{classes[at]}" {found[at]:,.0f} of {counts[at]:,}' for at in missed)
+        yield (
+            f"Seldom recognised in validation: {listed(shares, quote='')}. If these matter, say "
+            "what missing them costs with --loss."
+        )
+    unknown = np.mean(trial.typicalities < rule.unknown_rate)
+    if split.kind != "stratified" and unknown > 0.03 + 2 * rule.unknown_rate:
+        yield (
+            f"Some {'periods' if split.kind == 'time' else split.kind} differ much more than "
+            f"others, as under drift: {unknown:.0%} of the held-out rows were unknown."
+        )

@@ -8,10 +8,13 @@ from sklearn.utils.validation import column_or_1d
 
 from patrec.arrays import Array, IntArray
 from patrec.data.cells import canonical, is_number
-from patrec.data.source import listed
 from patrec.errors import InputError
 from patrec.limits import MOST_CLASSES
 from patrec.stats.validation import encode_labels, require
+
+
+def name_of(y: Any) -> str | None:
+    return name if isinstance(name := getattr(y, "name", None), str) else None
 
 
 def label_array(y: Any, n_rows: int) -> Array:
@@ -25,8 +28,8 @@ def label_array(y: Any, n_rows: int) -> Array:
     return labels
 
 
-def training_labels(y: Array, name: str | None) -> tuple[Array, IntArray, list[str]]:
-    """The classes, each row's place among them, and notes."""
+def training_labels(y: Array, name: str | None) -> tuple[Array, IntArray]:
+    """The classes, and each row's place among them."""
     column = f'The label column "{name}"' if name else "y"
     remedy = "Choose the column of classes with --label, or sort these values into classes first."
     counts = pd.Series(y, dtype=object if y.dtype.kind == "S" else None).value_counts()
@@ -48,18 +51,7 @@ def training_labels(y: Array, name: str | None) -> tuple[Array, IntArray, list[s
         f"{column} holds {kind} values, but classes are text, whole numbers or booleans. If these "
         "do name classes, make them text: y.astype(str).",
     )
-    classes, labels = encode_labels(y)
-    notes = []
-    if len(classes) == 1:
-        notes.append(
-            f'All rows are of one class, "{classes[0]}", so the model is a novelty detector: it '
-            "accepts what is like them and calls the rest unknown."
-        )
-    elif rare := [str(each) for each in classes[np.bincount(labels) < 3]]:
-        notes.append(
-            f"Classes with one or two samples are kept, but cannot be validated: {listed(rare)}."
-        )
-    return classes, labels, notes
+    return encode_labels(y)
 
 
 def _are_measurements(counts: "pd.Series[int]") -> bool:
@@ -78,17 +70,3 @@ def as_trained(y: Array, classes: Array) -> Array:
     by_text = {canonical(str(each)): each for each in classes}
     codes, distinct = pd.factorize(y, use_na_sentinel=False)
     return np.array([by_text.get(canonical(str(each)), each) for each in distinct], object)[codes]
-
-
-def overlooked_notes(classes: Array, truth: IntArray, best: IntArray) -> list[str]:
-    """A high accuracy can hide that a rare class is hardly ever chosen."""
-    counts = np.bincount(truth, minlength=len(classes))
-    found = np.bincount(truth, truth == best, len(classes))
-    missed = np.flatnonzero((counts >= 5) & (found < 0.25 * counts))
-    if not len(missed):
-        return []
-    shares = (f'"{classes[at]}" {found[at]:,.0f} of {counts[at]:,}' for at in missed)
-    return [
-        f"Seldom recognised in validation: {listed(shares, quote='')}. If these matter, say what "
-        "missing them costs with --loss."
-    ]
