@@ -39,6 +39,7 @@ PROBLEMS = {
     "400 × 8, 4 classes": Problem(400, 8, 2.5, 4),
     "5 groups of 60": Problem(300, 6, 2.5, 3, 5, 0.7),
     "20 groups of 15": Problem(300, 6, 2.5, 2, 20, 1.0),
+    "6 groups of 100, far apart": Problem(600, 4, 6, 3, 6, 1.0),
     "30 one-class groups of 10": Problem(300, 6, 3, 3, 30, 1.0, True),
     "a log of 600 rows": Problem(600, 6, 2, memory=0.9),
 }

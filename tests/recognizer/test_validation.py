@@ -79,3 +79,11 @@ def test_evaluate_does_not_count_repeats_or_neighbours_in_time_as_new_evidence()
     with pytest.warns(DataNote, match="follow each other in time"):
         logged = model.evaluate(X.iloc[rows] + RANDOM.normal(0, 0.01, (3000, 4)), Y[rows])
     assert np.ptp(logged.accuracy_interval) > 0.6 * np.ptp(once)
+
+
+def test_noise_is_called_chance():
+    with pytest.warns(
+        DataNote, match=f"not clearly above chance.*{max(Y.mean(), 1 - Y.mean()):.1%}"
+    ):
+        Recognizer().fit(X[["b", "c", "d"]], Y)
+    assert Recognizer().fit(X, Y).notes_ == []

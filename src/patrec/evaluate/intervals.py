@@ -3,27 +3,39 @@
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
-from patrec.arrays import BoolArray, IntArray
+from patrec.arrays import Array, IntArray
+
+# The folds' models share training rows, so they err together. Set on simulated data.
+CROSS_VALIDATED = 1.2
+_UNSEEN_LOSS = 0.3
 
 
-def share_interval(hits: BoolArray, units: IntArray | None = None) -> tuple[float, float]:
-    """Clopper and Pearson's 95% interval for a share.
+def share_interval(
+    hits: Array, units: IntArray | None = None, inflation: float = 1.0
+) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval for a share, its variance times `inflation`.
 
     Rows of one unit fail together. They count as the number of independent rows that would give the
-    variance seen between the units (Korn and Graubard's method).
+    variance seen between the units (Korn and Graubard's method). That misses a rare bad unit, so
+    the interval also allows for one in as many as were seen losing 30% of its hits.
 
     >>> np.round(share_interval(np.arange(100) < 90), 3)
     array([0.824, 0.951])
+    >>> np.round(share_interval(np.ones(5000), np.arange(5000) % 5), 3)
+    array([0.94, 1.  ])
     """
     share, count = float(hits.mean()), float(len(hits))
-    if units is not None and 1 < (n_units := len(np.unique(units))) < len(hits):
+    n_units = len(hits) if units is None else len(np.unique(units))
+    highest_low = 1.0
+    if units is not None and 1 < n_units < len(hits):
         sums = np.bincount(units, hits - share)
         variance = n_units / (n_units - 1) * (sums @ sums) / count**2
         quantiles = stdtrit(len(hits) - 1, 0.975) / stdtrit(n_units - 1, 0.975)
         equivalent = share * (1 - share) / variance if variance > 0 else count
         count = max(1.0, min(count, equivalent) * quantiles**2)
-    right, wrong = share * count, (1 - share) * count
+        highest_low = share * (1 - _UNSEEN_LOSS / n_units)
+    right, wrong = share * count / inflation, (1 - share) * count / inflation
     return (
-        float(betaincinv(right, wrong + 1, 0.025)) if right else 0.0,
+        min(highest_low, float(betaincinv(right, wrong + 1, 0.025))) if right else 0.0,
         float(betaincinv(right + 1, wrong, 0.975)) if wrong else 1.0,
     )

@@ -146,7 +146,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             )
             ensemble, trial = search.run()
             validation = Validation.of(search, trial, rule, found)
-        _warn(later_notes := [*trial_notes(search, trial, rule)])
+        _warn(later_notes := [*trial_notes(search, trial, rule, validation.scores)])
 
         # Set only now, so that an interrupted fit leaves the estimator as it was.
         self.classes_, self.rule_, self.columns_, self.ensemble_ = classes, rule, columns, ensemble

@@ -12,6 +12,7 @@ from patrec.data.source import listed
 from patrec.decide import DecisionRule
 from patrec.evaluate import Scores, score_decisions, share_interval
 from patrec.evaluate.auditing import Examination
+from patrec.evaluate.intervals import CROSS_VALIDATED
 from patrec.recognizer.search import Search, Trial
 
 
@@ -82,7 +83,9 @@ def _scores(search: Search, trial: Trial, rule: DecisionRule) -> Scores | None:
         return None
     decisions = rule.decide(trial.posteriors, trial.typicalities)
     truth, units = rule.classes[search.labels[trial.rows]], search.split.units[trial.rows]
-    return score_decisions(decisions, truth, rule, units, trial.posteriors)
+    scores = score_decisions(decisions, truth, rule, units, trial.posteriors)
+    hits = decisions["best"].to_numpy() == truth
+    return replace(scores, accuracy_interval=share_interval(hits, units, CROSS_VALIDATED))
 
 
 def _shuffled_hits(search: Search) -> BoolArray:
@@ -94,23 +97,31 @@ def _shuffled_hits(search: Search) -> BoolArray:
     return np.asarray(trees.fit(X[cut:], labels[cut:]).predict(X[:cut]) == labels[:cut])
 
 
-def trial_notes(search: Search, trial: Trial, rule: DecisionRule) -> Iterator[str]:
+def trial_notes(
+    search: Search, trial: Trial, rule: DecisionRule, scores: Scores | None
+) -> Iterator[str]:
     """What a single accuracy would hide."""
-    if not len(trial.rows):
+    if scores is None or scores.accuracy_interval is None:
         return
     labels, split = search.labels, search.split
     classes, truth = rule.classes, labels[trial.rows]
     counts = np.bincount(truth, minlength=len(classes))
     found = np.bincount(truth, truth == rule.best(trial.posteriors), len(classes))
+    by_chance = counts.max() / len(truth)
+    if len(classes) > 1 and rule.loss is None and scores.accuracy_interval[0] <= by_chance:
+        yield (
+            "The accuracy is not clearly above chance: always answering "
+            f'"{classes[counts.argmax()]}" gets {by_chance:.1%}. Collect more '
+            f"{'groups' if split.kind == 'groups' else 'samples'}, or measure something more."
+        )
     if len(missed := np.flatnonzero((counts >= 5) & (found < 0.25 * counts))):
         shares = (f'"{classes[at]}" {found[at]:,.0f} of {counts[at]:,}' for at in missed)
         yield (
             f"Seldom recognised in validation: {listed(shares, quote='')}. If these matter, say "
             "what missing them costs with --loss."
         )
-    unknown = np.mean(trial.typicalities < rule.unknown_rate)
-    if split.kind != "stratified" and unknown > 0.03 + 2 * rule.unknown_rate:
+    if split.kind != "stratified" and scores.unknown > 0.03 + 2 * rule.unknown_rate:
         yield (
             f"Some {'periods' if split.kind == 'time' else split.kind} differ much more than "
-            f"others, as under drift: {unknown:.0%} of the held-out rows were unknown."
+            f"others, as under drift: {scores.unknown:.0%} of the held-out rows were unknown."
         )
