@@ -1,4 +1,4 @@
-"""Files in, `Dataset` out: delimited text, ARFF and LIBSVM, each plain or gzip."""
+"""Files and folders in, `Dataset` out: tables, recordings, strings and images."""
 
 from patrec.data.dataset import Dataset, Layout
 from patrec.data.grid import read_cells

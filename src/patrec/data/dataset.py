@@ -78,7 +78,7 @@ class Dataset:
 
     def facts(self) -> dict[str, Any]:
         """What was read, as plain data, ready for JSON. `rows` counts samples of any kind."""
-        facts = {
+        facts: dict[str, Any] = {
             "kind": self.kind,
             "rows": len(self.X),
             "features": self.columns,

@@ -1,5 +1,9 @@
 """Several files as one data set."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,30 +11,69 @@ import numpy as np
 import pandas as pd
 
 from patrec.data.dataset import Dataset
+from patrec.data.source import counted
 from patrec.errors import InputError, closest_hint
+
+_KINDS = {"table": "a table", "recordings": "recordings", "strings": "strings"}
 
 
 def join(paths: list[Path], parts: list[Dataset], for_training: bool) -> Dataset:
-    if len({path.resolve() for path in paths}) < len(paths):
-        twice = next(p for p in paths if sum(p.resolve() == q.resolve() for q in paths) > 1)
-        raise InputError(f"{twice} is given twice. Name each file once.")
+    seen = set()
+    for path in paths:
+        if (real := path.resolve()) in seen:
+            raise InputError(f"{path} is given twice. Name each file once.")
+        seen.add(real)
     sizes = [len(part.X) for part in parts]
     notes = [note for part in parts for note in part.notes]
+    files = np.repeat(np.array([str(path) for path in paths], dtype=object), sizes)
+    by_file = pd.Series(files, dtype=object, name="file")
     groups = _stacked([part.groups for part in parts], sizes)
-    if groups is None:
-        files = np.repeat(np.array([str(path) for path in paths], dtype=object), sizes)
-        groups = pd.Series(files, dtype=object, name="file")
-        if for_training:
-            notes.append(f"Each of the {len(paths)} files is a group; --group sets other groups.")
-    return Dataset(
-        _joined_features(paths, [part.X for part in parts]),
-        _stacked([part.y for part in parts], sizes),
-        groups,
-        _stacked([part.amounts for part in parts], sizes),
-        pd.concat([part.extras for part in parts], ignore_index=True).fillna(""),
-        tuple(notes),
-        parts[0].order,
+    if groups is None and for_training:
+        noun = "folders" if all(path.is_dir() for path in paths) else "files"
+        notes.append(f"Each of the {len(paths)} {noun} is a group; --group sets other groups.")
+    return replace(
+        parts[0],
+        X=_joined_samples(paths, parts),
+        y=_stacked([part.y for part in parts], sizes),
+        groups=by_file if groups is None else groups.fillna(by_file),
+        amounts=_stacked([part.amounts for part in parts], sizes),
+        extras=pd.concat([part.extras for part in parts], ignore_index=True).fillna(""),
+        notes=tuple(notes),
     )
+
+
+def said_once(notes: Iterable[str], files: Iterable[str]) -> list[str]:
+    """One note for all those of `files` that differ only in numbers and examples."""
+    names = set(files)
+    alike = defaultdict(list)
+    for note in notes:
+        name, _, sentence = note.partition(": ")
+        key = re.sub(r"\(.*\)|(?<!\w)[0-9,]+", "", sentence) if name in names else note
+        alike[key].append(note)
+    return [
+        first + (f" Likewise in {counted(len(rest), 'more file')}." if rest else "")
+        for first, *rest in alike.values()
+    ]
+
+
+def _joined_samples(paths: list[Path], parts: list[Dataset]) -> Any:
+    kind = parts[0].kind
+    for path, part in zip(paths, parts, strict=True):
+        if part.kind != kind:
+            raise InputError(
+                f"{path} holds {_KINDS[part.kind]}, but {paths[0]} holds {_KINDS[kind]}. "
+                "Give files of one kind."
+            )
+    if kind == "table":
+        return _joined_features(paths, [part.X for part in parts])
+    if kind == "strings":
+        return [string for part in parts for string in part.X]
+    channels = list(_joined_features(paths, [part.X[0].iloc[:0] for part in parts]).columns)
+    return [
+        steps
+        for part in parts
+        for steps in (part.X if part.columns == channels else [each[channels] for each in part.X])
+    ]
 
 
 def _joined_features(paths: list[Path], tables: list[pd.DataFrame]) -> pd.DataFrame:

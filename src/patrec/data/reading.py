@@ -10,10 +10,14 @@ import pandas as pd
 
 from patrec.data.assembly import label_notes
 from patrec.data.dataset import Dataset, Layout
-from patrec.data.formats import read_file
-from patrec.data.joining import join
+from patrec.data.folder import read_folder
+from patrec.data.guards import check_size
+from patrec.data.images import grid_of, on_one_grid
+from patrec.data.joining import join, said_once
+from patrec.data.kinds import read_samples
 from patrec.data.libsvm import widened
 from patrec.data.roles import Request, find_columns
+from patrec.data.source import Source
 from patrec.data.times import as_times
 from patrec.errors import InputError, closest_hint
 
@@ -33,19 +37,21 @@ def read(
     recording: str | None = None,
     strings: str | None = None,
 ) -> Dataset:
-    """Read delimited text, ARFF or LIBSVM files, plain or gzip, as one data set.
+    """Read files or folders as one data set: a table, recordings or strings.
 
     Parameters
     ----------
     path, *more_paths
-        Several files are matched by column name; without `group`, each is a group.
+        Data files, folders of recordings or images, or tables that list such files. Several are
+        matched by column name; without `group`, each is a group.
     label
         The label column. By default it is the one named label or class, or else the last.
         False reads a file that has none.
     group
         The column that says which rows belong together.
     time
-        The column that says when each sample was taken: numbers, dates or clock times.
+        The column that says when each sample was taken: numbers, dates or clock times. Within
+        recordings it is the step axis, and each recording's first value is its time.
     ignore
         Columns that are not features. They go to `Dataset.extras`.
     encoding
@@ -78,23 +84,56 @@ def read(
         recording=recording,
         strings=strings,
     )
+    if recording and strings:
+        raise InputError("Samples are recordings or strings. Give --recording or --strings.")
     paths = [Path(each) for each in (path, *more_paths)]
-    all_sparse, parts = True, []
-    for each in paths:
-        part, is_sparse = read_file(each, request)
-        parts.append(part)
-        all_sparse &= is_sparse
-        if not layout and request.label is None and part.y is not None:
-            # "The last column" must not change with each file's column order.
-            request = replace(request, label=str(part.y.name))
-    if more_paths and all_sparse and not layout:
-        parts = widened(parts)
-    data = join(paths, parts, for_training=not layout) if more_paths else parts[0]
+    data = _read_paths(paths, request)
     if not layout:
         _check_ignored(paths[0], data, ignore)
     if time:
         data = replace(data, times=_times(paths[0], data, time))
     return data if data.y is None else replace(data, notes=(*data.notes, *label_notes(data.y)))
+
+
+def _read_paths(paths: list[Path], request: Request) -> Dataset:
+    all_sparse, parts, cells = True, [], 0
+    for path in paths:
+        part, is_sparse = _read_path(path, request)
+        parts.append(part)
+        all_sparse &= is_sparse
+        check_size(Source(str(path)), cells=(cells := cells + _cell_count(part)))
+        if not request.layout and request.label is None:
+            # "The last column" must not change with each file's column order.
+            request = replace(request, label=_label_column(part))
+    if len(parts) == 1:
+        return parts[0]
+    if not request.layout:
+        parts = widened(parts) if all_sparse else on_one_grid(paths, parts)
+    return join(paths, parts, for_training=not request.layout)
+
+
+def _read_path(path: Path, request: Request) -> tuple[Dataset, bool]:
+    if str(path) == "-" or not os.path.isdir(path):  # noqa: PTH112 (it never raises)
+        return read_samples(path, request)
+    source = Source(str(path))
+    found = read_folder(source, path, request)
+    if isinstance(found, Dataset):
+        return found, False
+    data = _read_paths(found, request)
+    return replace(data, notes=(*source.notes, *said_once(data.notes, map(str, found)))), False
+
+
+def _label_column(data: Dataset) -> str | None:
+    """None where the labels may come from folders, or from a format without column names."""
+    if data.y is None or data.kind == "recordings" or grid_of(data.columns[:1]):
+        return None
+    return str(data.y.name)
+
+
+def _cell_count(data: Dataset) -> int:
+    if data.kind == "table":
+        return int(data.X.size)
+    return sum(map(len, data.X)) * len(data.columns)
 
 
 def _times(path: Path, data: Dataset, time: str) -> "pd.Series[float]":
@@ -109,7 +148,7 @@ def _times(path: Path, data: Dataset, time: str) -> "pd.Series[float]":
 
 def _check_ignored(path: Path, data: Dataset, ignore: Sequence[str]) -> None:
     """An ignored column may be absent from some files, but not from all: that is a slip."""
-    names = [*data.X.columns, *data.extras.columns]
+    names = [*data.columns, *data.extras.columns, *data.order]
     names += [str(column.name) for column in (data.y, data.groups) if column is not None]
     found = find_columns(names, ignore)
     if absent := next((name for name in ignore if name not in found), None):
