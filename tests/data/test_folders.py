@@ -105,6 +105,12 @@ def test_a_listing_is_found_among_many_recordings(folder):
         assert read(path).y.tolist() == [f"g{n % 2}" for n in range(9)]
 
 
+def test_a_listing_needs_no_header(folder):
+    files = dict.fromkeys(["1.csv", "2.csv", "3.csv"], STEPS)
+    root = folder({"l.txt": "1.csv p\n2.csv q\n3.csv p\n", **files})
+    assert read(root).y.tolist() == read(root / "l.txt").y.tolist() == list("pqp")
+
+
 def test_file_names_beside_measurements_are_only_identifiers(folder):
     table = "file,peak,label\n1.csv,0.5,p\n2.csv,0.7,q\n"
     assert read(folder({"f.csv": table, "1.csv": STEPS, "2.csv": STEPS}) / "f.csv").kind == "table"

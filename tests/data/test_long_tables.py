@@ -20,6 +20,10 @@ def test_rows_gather_by_recording_and_time_orders_them(write):
     assert (data.y.tolist(), data.groups.tolist()) == (["p", "q"], ["mon", "tue"])
 
 
+def test_a_note_says_why_a_column_named_recording_is_not_used(write):
+    assert '--recording "Recording_ID"' in read(write(NAMED.replace("1,p", "1,q"))).notes[0]
+
+
 def test_a_label_in_one_row_serves_the_whole_recording(write):
     data = read(write("run,a,gas\nx,1,p\nx,2,\ny,3,\ny,4,q\nz,5,\n"), recording="run")
     assert (values(data), data.y.tolist()) == ([[1, 2], [3, 4]], ["p", "q"])

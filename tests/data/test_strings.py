@@ -48,6 +48,18 @@ def test_other_long_cells_leave_a_table_a_table(write, row, cells):
     assert read(write(table("s,t,label", row, cells))).kind == "table"
 
 
+def test_a_stray_cell_does_not_hide_the_strings(write):
+    strings = [a + b for a in drawn("acgt") for b in drawn("acgt")] + ["see lab book 2"]
+    assert strings == read(write(table("s,label", "{s},{y}", strings))).X
+
+
+def test_a_column_without_a_header_goes_by_its_position(write):
+    path = write("p,01,7\nq,10,8\n")
+    assert read(path, strings="x2", label="x1").X == ["01", "10"]
+    with pytest.raises(InputError, match='no column "s"'):
+        read(path, strings="s")
+
+
 def test_a_given_column_may_hold_any_strings(write):
     path = write("code;size;half;gas\n007;1,5;a;p\nNA;2;b;q\n;3;b;q\n1a;4;b;\n")
     data = read(path, strings="code", group="half")

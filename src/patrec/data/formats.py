@@ -15,6 +15,7 @@ from patrec.data.roles import Request
 from patrec.data.series import is_ts, read_ts
 from patrec.data.source import SAVE_AS, Source, decode, open_source
 from patrec.data.weka import is_arff, read_arff
+from patrec.errors import InputError
 
 Reader: TypeAlias = Callable[[Source, Request], Dataset]
 Readers: TypeAlias = dict[Callable[[Source], bool], Reader]
@@ -47,12 +48,23 @@ def as_written(
     source: Source, request: Request, names: Sequence[str]
 ) -> tuple[pd.DataFrame, Source]:
     """Every cell as text, and a source with the notes. `names` help to find the header."""
-    # To a model that needs no column, all columns are extras.
-    layout = Layout((), frozenset(), None, unused=tuple(names))
-    plain = Request(label=False, layout=layout, encoding=request.encoding, sheet=request.sheet)
-    data = parse(source, plain, {is_arff: read_arff})[0]
-    if data.kind != "table":
-        raise source.error("holds recordings, and no table of text. Check the options.")
+    plain = Request(label=False, encoding=request.encoding, sheet=request.sheet)
+
+    def with_names(names: Sequence[str]) -> Dataset:
+        # To a model that needs no column, all columns are extras.
+        layout = Layout((), frozenset(), None, unused=tuple(names))
+        return parse(source, replace(plain, layout=layout), {is_arff: read_arff})[0]
+
+    try:
+        data = with_names(names)
+    except InputError as error:
+        if "by position" not in str(error):
+            raise
+        data, is_sparse = parse(source, plain)  # It has no header: count its columns.
+        if data.kind == "table" and not is_sparse:
+            data = with_names(data.order)
+    if data.kind != "table" or data.columns:
+        raise source.error("holds only numbers, and no column of text. Check the options.")
     notes = [note for note in data.notes if "the model's" not in note]
     rows = pd.RangeIndex(1, len(data.extras) + 1, name="data row")
     return data.extras.set_axis(rows), Source(source.name, notes=notes)

@@ -8,7 +8,7 @@ from patrec.data.folder import read_listed
 from patrec.data.formats import parse
 from patrec.data.images import is_image, read_image
 from patrec.data.listing import Catalogue, file_details, may_list_files, read_listing
-from patrec.data.long import evident_recording, read_long, recordings_in, usual_recording
+from patrec.data.long import doubts, evident_recording, read_long, recordings_in, usual_recording
 from patrec.data.recording_files import as_recording, gathered
 from patrec.data.roles import Request
 from patrec.data.source import Source, listed, open_source
@@ -43,7 +43,9 @@ def read_samples(path: Path, request: Request) -> tuple[Dataset, bool]:
         return files, False
     if column := evident_recording(data):
         return read_long(source, request, column), False
-    return evident_strings(source, data, request) or data, False
+    if strings := evident_strings(source, data, request):
+        return strings, False
+    return replace(data, notes=(*data.notes, *doubts(source, data))), False
 
 
 def _listed(source: Source, path: Path, request: Request) -> Dataset | None:
@@ -62,13 +64,7 @@ def _strings(source: Source, request: Request) -> Dataset:
     known = [*layout.columns, *layout.unused] if layout else []
     if not (column := request.strings or next(iter(known), None)):
         raise source.error("may hold the model's strings in any column. Give --strings.")
-    try:  # Only a reading of the whole table tells how many columns a file without a header has.
-        names = list(parse(source, replace(request, layout=None, strings=None))[0].order)
-    except InputError:
-        names = []
-    if column not in names:
-        names = [column, *known, *request.label_names()]
-    return read_strings(source, request, column, names)
+    return read_strings(source, request, column, [column, *known, *request.label_names()])
 
 
 def _for_recordings_model(source: Source, path: Path, table: Dataset, request: Request) -> Dataset:

@@ -30,6 +30,16 @@ def evident_recording(data: Dataset) -> str | None:
     return None
 
 
+def doubts(source: Source, data: Dataset) -> list[str]:
+    """Notes on columns that are named like a recording, though its rows stay the samples."""
+    return [
+        f'{source.name}: each row is a sample, as the values of "{name}" do not each cover several '
+        f'rows of one class. If the rows are steps, give --recording "{name}".'
+        for name in filter(_USUAL_NAME.fullmatch, data.X.columns)
+        if data.X[name].duplicated().any()
+    ]
+
+
 def usual_recording(data: Dataset) -> str | None:
     """Among the columns that a model has no use for, the one named like a recording."""
     return next(filter(_USUAL_NAME.fullmatch, data.extras.columns), None)

@@ -18,6 +18,8 @@ SHORTEST = 12  # The median length from which strings are taken for symbols unas
 LARGEST_ALPHABET = 25  # Proteins have up to 25 letters; tokens and prose have more.
 MOST_OTHER_COLUMNS = 2
 _SAMPLE = 1000
+# Digits among letters make hashes and identifiers; the marks make prose and file names.
+_FOREIGN = re.compile(r"[\d\s./\\_@:]")
 
 
 def read_strings(source: Source, request: Request, column: str, names: Sequence[str]) -> Dataset:
@@ -88,11 +90,13 @@ def _are_symbols(cells: "pd.Series[str] | pd.Series[float]") -> bool:
         return False
     if len({text[: median // 4] for text in strings}) == 1:  # Identifiers and times share a prefix.
         return False
+    # A stray cell among many does not change what the column is.
+    plain = [text for text in strings if not _FOREIGN.search(text)]
+    strings = plain if len(plain) >= 0.98 * len(strings) else strings
     alphabet = "".join(set().union(*strings))
     if alphabet.isdecimal():  # Serial numbers and time stamps use all digits, at a fixed length.
         return len(alphabet) <= 8 or (median > 20 and len(set(lengths)) > 2)
-    # Digits among letters make hashes and identifiers; the marks make prose and file names.
-    return len(alphabet) <= LARGEST_ALPHABET and not re.search(r"[\d\s./\\_@:]", alphabet)
+    return len(alphabet) <= LARGEST_ALPHABET and not _FOREIGN.search(alphabet)
 
 
 def _is_measured(cells: "pd.Series[str] | pd.Series[float]") -> bool:
