@@ -4,22 +4,27 @@ import os
 from itertools import dropwhile
 from pathlib import Path
 
-from patrec.data.binary import read_binary
+from patrec.data.binary import reader_for
 from patrec.data.cells import is_number, tidy
 from patrec.data.dialect import Row, find_decimal_mark, find_delimiter, split_rows
 from patrec.data.roles import Request
 from patrec.data.source import decode, open_source
+from patrec.data.workbook import read_workbook, sheet_text
 
 
 def read_cells(path: str | os.PathLike[str], encoding: str | None = None) -> list[list[str]]:
-    """A small delimited file as rows of stripped cells, with no guess at a header.
+    """A small delimited file or workbook as rows of stripped cells, with no guess at a header.
 
     Titles, blank rows, comments and a trailing separator go. Below the first row and right of the
     first column, where names stand, decimal commas become points.
     """
     source = open_source(Path(path))
-    read_binary(source, Request())
-    decode(source, encoding)
+    if (reader := reader_for(source)) is read_workbook:
+        source = sheet_text(source, Request())
+    elif reader:
+        raise source.error("is neither text nor a workbook. Save the table as CSV.")
+    else:
+        decode(source, encoding)
     delimiter = find_delimiter(source)
     rows = [Row(line, list(map(tidy, cells))) for line, cells in split_rows(source, delimiter)]
     rows = [row for row in rows if any(row.cells) and not row.cells[0].startswith("sep=")]

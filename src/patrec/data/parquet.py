@@ -1,0 +1,115 @@
+"""Parquet, and Feather (Arrow IPC)."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from patrec.data.dataset import Dataset
+from patrec.data.guards import check_size, reading_as
+from patrec.data.roles import Request, assign_roles
+from patrec.data.source import Source
+from patrec.data.typed import assemble_typed, column_names, text_columns
+
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def read_parquet(source: Source, request: Request) -> Dataset:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with reading_as(source, "a Parquet file"):
+        file = pq.ParquetFile(pa.BufferReader(source.data))
+        schema, metadata = file.schema_arrow, file.metadata
+        groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+        rows = max(metadata.num_rows, sum(group.num_rows for group in groups))
+        unpacked = sum(group.total_byte_size for group in groups)
+        check_size(source, columns=len(schema), cells=rows * len(schema), unpacked=unpacked)
+        column_names(source, schema.names)
+        flat = [field.name for field in schema if not _is_nested(field.type)]
+        # Kept as a dictionary, a long text that fills many rows is unpacked only once.
+        file = pq.ParquetFile(
+            pa.BufferReader(source.data),
+            metadata=metadata,
+            read_dictionary=flat,
+            page_checksum_verification=True,
+        )
+        stored = file.read(columns=flat, use_pandas_metadata=False)
+        if flat and len(stored) != rows:
+            raise ValueError(f"{len(stored):,} of {rows:,} rows were found")
+        return _read_table(source, stored, schema, request)
+
+
+def read_feather(source: Source, request: Request) -> Dataset:
+    import pyarrow as pa
+    import pyarrow.dataset
+
+    with reading_as(source, "a Feather file"):
+        file = pyarrow.dataset.IpcFileFormat().make_fragment(pa.py_buffer(source.data))
+        schema = file.physical_schema
+        check_size(source, columns=len(schema), cells=file.count_rows() * len(schema))
+        stored = pa.ipc.open_file(pa.py_buffer(source.data)).read_all()
+        return _read_table(source, stored, schema, request)
+
+
+def _read_table(source: Source, stored: Any, schema: Any, request: Request) -> Dataset:
+    """`stored` is the Arrow table, which need not have the nested columns of `schema`."""
+    table = _frame(source, stored, schema)
+    unnamed = [name for name in table.columns if _UNNAMED_INDEX.fullmatch(name)]
+    if unnamed and not request.layout:
+        source.note("the unnamed pandas index is not taken as a feature.")
+    request = replace(request, ignore=[*request.ignore, *unnamed])
+    roles = assign_roles(source, list(table.columns), request, text=text_columns(table))
+    used = {*roles.features, roles.label, roles.group}
+    for name, kind in zip(column_names(source, schema.names), schema.types, strict=True):
+        if name in used and _is_nested(kind):
+            raise source.error(
+                f'column "{name}" holds {str(kind)[:60]}, not one number or text to a cell. '
+                "Spread it over several columns, or --ignore it."
+            )
+    return assemble_typed(source, table, roles, request)
+
+
+def _frame(source: Source, stored: Any, schema: Any) -> pd.DataFrame:
+    """The columns as pandas would write them to CSV, its index first. Nested ones are empty."""
+    import pyarrow as pa
+
+    stored.validate(full=True)  # Arrow trusts offsets and indices, and crashes on wrong ones.
+    columns = [
+        pa.nulls(len(stored)) if _is_nested(field.type) else _plain(stored[field.name])
+        for field in schema
+    ]
+    # With a gap among them, whole numbers would turn into floats, and long ones lose digits.
+    exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    names = column_names(source, schema.names)
+    table: pd.DataFrame = pa.table(columns, names).to_pandas(
+        types_mapper=exact.get if any(column.null_count for column in columns) else None
+    )
+    for name, column, declared in zip(names, columns, schema.types, strict=True):
+        if pa.types.is_dictionary(column.type) and not pa.types.is_dictionary(declared):
+            table[name] = table[name].astype(object)
+    index = []
+    for level in (schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(level, str):
+            index.append(level)
+        elif level["name"] is not None and str(level["name"]) not in names:  # A range.
+            table.insert(0, str(level["name"]), level["start"] + level["step"] * table.index)
+    return table[sorted(table.columns, key=lambda name: name not in index)] if index else table
+
+
+def _is_nested(kind: Any) -> bool:
+    import pyarrow as pa
+
+    return bool(pa.types.is_nested(getattr(kind, "storage_type", kind)))
+
+
+def _plain(column: Any) -> Any:
+    """In a type that pandas holds as numbers, times or text."""
+    import pyarrow as pa
+
+    if pa.types.is_decimal(column.type):  # By way of text, each becomes the nearest float.
+        return column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_float16(column.type):
+        return column.cast(pa.float32())
+    return column
