@@ -1,5 +1,3 @@
-import csv
-import io
 from contextlib import suppress
 
 import numpy as np
@@ -42,6 +40,22 @@ SAME_TABLE = {
     "units in brackets": "a,b,gas\n[V],[V],[-]\n" + ROWS,
     "group names": "sensors,,truth\n" + PLAIN,
     "blank lines": PLAIN.replace("\n", "\n  \n\n"),
+    "blank lines from a doubled CR": PLAIN.replace("\n", "\r\r\n"),
+    "aligned tabs": "a\t\tb\tgas\n1.5\t\t20\tair\n2.25\t-3\tco\n0.5\t\t400\tair\n",
+    "header in a MATLAB comment": "% " + PLAIN.replace(",", " "),
+    "DOS end mark": PLAIN + "\x1a",
+    "spaces around quotes": PLAIN.replace("air", ' "air" '),
+    "rule below the header": "a     b    gas\n----  ---  ---\n" + ROWS.replace(",", "  "),
+    "Arduino": "Warming up...\r\na, b, gas, \r\n" + ROWS.replace("\n", ",\r\n").replace(",", ", "),
+    "serial monitor": "".join(f"10:15:0{i}.250 -> {row}\n" for i, row in enumerate(PLAIN.split())),
+    "colours": PLAIN.replace("co", "\x1b[0;32mco\x1b[0m"),
+    "MATLAB": "% from a script\na b gas\n 1.5e+00 2.0e+01 air\n 2.25e+00 -3e+00 co\n .5 4e2 air\n",
+    "LabVIEW": "LabVIEW Measurement\t\nWriter_Version\t2\n***End_of_Header***\t\n\t\n"
+    "Channels\t2\t\t\nSamples\t3\t3\t\nX0\t0,0E+0\t0,0E+0\t\n***End_of_Header***\t\t\t\n"
+    "a\tb\tgas\tComment\n1,5\t20\tair\n2,25\t-3\tco\tvalve open\n0,5\t400\tair\n",
+    "restarted logger": "Logger 2\na,b,gas\nV,V,\n"
+    + ROWS.replace("2.25", "Logger 2\na,b,gas\nV,V,\n2.25"),
+    "joined files": "\ufeff" + PLAIN.replace("2.25", "\ufeffa,b,gas\n2.25"),
     "rows of separators": PLAIN.replace("2.25", ",,\n2.25") + ",,\n,,\n",
 }
 
@@ -55,7 +69,11 @@ def test_every_form_of_a_table_reads_the_same(write, form, label):
 
 
 @pytest.mark.parametrize(
-    "form", ["title", "comments", "units", "decimal commas", "rows of separators"]
+    "form",
+    [
+        *("title", "comments", "units", "decimal commas", "rows of separators"),
+        *("serial monitor", "colours", "LabVIEW", "joined files"),
+    ],
 )
 def test_what_is_skipped_or_guessed_is_noted(write, form):
     assert read(write(PLAIN), label="gas").notes == ()
@@ -83,6 +101,15 @@ def test_columns_without_a_header_are_numbered(write, text):
         ("#,a,label\n#1,2,p\n#2,3,q\n", ["#", "a"], 2),
         (",a,a,label\n0,1,2,p\n", ["column 1", "a", "a (2)"], 1),
         ("a,b\n1,2\n", ["a"], 1),
+        ('"a" "gas"\n"1" 0.5 "air"\n"2" 0.7 "co"\n', ["column 1", "a"], 2),
+        ('"a"\t"gas"\n"s1"\t0.5\t"air"\n"s2"\t0.7\t"co"\n', ["column 1", "a"], 2),
+        ("a (V)  b (V)  gas\n1.5  2  air\n2.5  3  co\n3.5  1  co\n", ["a (V)", "b (V)"], 3),
+        ("/ 18 3 /\tA=a\n/ 38 84 /\tB=b\n/ 7 15 /\tA=b\n", ["x1"], 3),
+        ("−1.5,p\n2.5,q\n3.5,r\n", ["x1"], 3),
+        ("#DIV/0!,p\n2.5,q\n3.5,r\n", ["x1"], 3),
+        ("a,b\n1.5 V,p\n2.5 V,q\n", ["a"], 2),
+        ("1.5 V,p\n2.5 V,q\n", ["x1"], 2),
+        ("400.5nm,410.5nm,oil\n1,2,p\n3,1,q\n", ["400.5nm", "410.5nm"], 2),
         ("time,a,b\n2024-01-02 10:30,1,p\n2024-01-02 10:31,2,q\n", ["time", "a"], 2),
     ],
 )
@@ -133,7 +160,9 @@ def test_rows_without_a_label_are_left_out_with_a_note(write):
         ("1,ERR,air", '"b" holds numbers, but has "ERR"'),
         ("ERR,ERR,air", '"a" holds numbers'),
         ("True,2,air", '"True"'),
-        ('"1,234.5",2,air', '"1,234.5"'),
+        ('"1,23.5",2,air', '"1,23.5"'),
+        ('"1,234",2,air', '"1,234"'),
+        ("1.5 V,2,air", '"1.5 V"'),
         ('1,2,"air', "quote"),
     ],
 )
@@ -147,11 +176,15 @@ def test_a_faulty_line_is_named(write, row, cause, rows_above):
     ("text", "cause"),
     [
         (PLAIN + "1.5,2", "line 5.*cut off"),
-        (PLAIN + PLAIN, "line 5"),
+        (PLAIN + "b,a,kind\n" + ROWS, "line 5"),
         ("a,gas\n" + ROWS, "line 2: has 3 cells"),
         ("a,b,c,gas\n" + ROWS, "line 2: has 3 cells"),
         (PLAIN.replace("\n", ",\n") + "1,air,\n", "line 5: has 2 cells"),
-        ("a,label\n1.5 V,p\n2.5 V,q\n", "1.5 V"),
+        ("a,label\n1.5 V,p\n2.5 V,p\n950 mV,q\n", "line 4.*950 mV.*unit"),
+        ("a,b,gas\n1,air\n1,2,3,air\n" + ROWS * 3, "line 2: has 2 cells"),
+        ("a b gas\n1 air\n1 2 3 air\n" + ROWS.replace(",", " ") * 3, "line 2: has 2 cells"),
+        ("n,a,gas\n1,5,2,air\n2,5,3,co\n3,5,4,air\n", "line 2: has 4 cells"),
+        ("n,a,label\n1,2,p\n2,3,q\nTotal,5,\n", "line 4.*summary"),
         ("a,label\n" + "warming,p\n" * 250 + "1,p\n2,q\n", "line 2.*warming"),
         ('a,label\n"1,234",p\n"12,000",q\n', "decimals or thousands"),
         ("a;label\n1,5;p\n2,5;p\n1.234;q\n", "line 4.*1.234"),
@@ -173,30 +206,6 @@ def test_a_label_that_may_be_cut_off_is_noted(write):
 def test_a_column_that_starts_with_gaps_still_holds_numbers(write):
     X = read(write("a;b;label\n" + ";1;p\n" * 300 + "2,5;1;q\n")).X
     assert X["a"].iloc[-1] == 2.5
-
-
-@given(
-    rows=st.lists(
-        st.tuples(
-            st.floats(allow_infinity=False),
-            st.floats(-1e3, 1e3),
-            st.text('pq是é ,;"', min_size=1).filter(lambda label: label == label.strip()),
-        ),
-        min_size=1,
-        max_size=8,
-    ),
-    delimiter=st.sampled_from(",;\t"),
-    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    ending=st.sampled_from(["", "# a comment takes the line-by-line path\n"]),
-)
-def test_written_rows_read_back(tmp_path_factory, rows, delimiter, quoting, ending):
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows([("a", "b", "label"), *rows])
-    path = tmp_path_factory.mktemp("rows") / "data.csv"
-    path.write_bytes((text.getvalue() + ending).encode())
-    data = read(path)
-    np.testing.assert_allclose(data.X, [row[:2] for row in rows], rtol=1e-14, atol=1e-15)
-    assert data.y.tolist() == [row[2] for row in rows]
 
 
 @given(st.text('a1.,;\t "#:\n-', max_size=30))

@@ -1,7 +1,11 @@
 import gzip
+import io
+import os
 import random
 import subprocess
 import sys
+import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -60,6 +64,35 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
         read(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="is a folder"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("content", [b"x1,label\n2.5,1\n", b"1 1:2.5\n"])
+def test_a_dash_reads_standard_input(monkeypatch, content, pack):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(pack(content))))
+    data = read("-")
+    assert (data.X.to_dict("list"), data.y.tolist()) == ({"x1": [2.5]}, ["1"])
+
+
+def test_standard_input_is_called_so(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a,label\n1,p\n2,q\n3\n")))
+    with pytest.raises(InputError, match=r"^standard input, line 4"):
+        read("-")
+
+
+@pytest.mark.parametrize("stdin", [None, SimpleNamespace(isatty=lambda: True)])
+def test_a_terminal_is_not_waited_for(monkeypatch, stdin):
+    monkeypatch.setattr(sys, "stdin", stdin)
+    with pytest.raises(InputError, match="standard input has nothing piped"):
+        read("-")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_named_pipe_is_read(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    content = gzip.compress(b"a,label\n" + b"1,p\n" * 50_000, compresslevel=0)
+    threading.Thread(target=pipe.write_bytes, args=[content], daemon=True).start()
+    assert read(pipe).X.shape == (50_000, 1)
 
 
 def test_files_are_joined_by_column_name_and_each_is_a_group(write):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from patrec.data import Layout, read
+from patrec.data import Layout, blocks, read
 from patrec.errors import InputError
 
 
@@ -52,6 +53,12 @@ def test_files_of_different_width_are_joined_with_zeros(write):
         ("1 99999999999:1", "too large"),
         ("1,2 1:1", "several labels"),
         ("1;much 1:1", "much"),
+        ("1 1:1:1", "1:1:1"),
+        ("1 1: 2", '"1:"'),
+        ("1 1:1 7", '"7"'),
+        ("1 -1:1", "-1:1"),
+        ("1 1:1,5", "1:1,5"),
+        ("end", "no sample"),
     ],
 )
 def test_a_faulty_line_is_named(write, line, cause):
@@ -71,3 +78,43 @@ def test_sparse_rows_read_back_exactly(tmp_path_factory, rows):
     path.write_text("".join(f"1 {text}\n" for text in pairs))
     X = read(path, layout=Layout(("x1", "x2", "x3"), frozenset(), "label")).X
     np.testing.assert_array_equal(X, rows)
+
+
+@pytest.mark.parametrize("block_bytes", [50, 2**20])
+@pytest.mark.parametrize("zero_based", [False, True])
+def test_files_read_as_scikit_learn_reads_them(tmp_path, monkeypatch, zero_based, block_bytes):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
+    random, path = np.random.default_rng(0), str(tmp_path / "data")
+    X = (
+        random.lognormal(0, 20, (80, 9))
+        * random.integers(-1, 2, (80, 9))
+        * (random.random((80, 1)) < 0.9)
+    )
+    y, queries = random.integers(-1, 3, 80), np.arange(80) // 7
+    dump_svmlight_file(X, y, path, zero_based=zero_based, comment="a test", query_id=queries)
+    expected, labels = load_svmlight_file(path)
+    data = read(path)
+    np.testing.assert_array_equal(data.X, expected.toarray())
+    np.testing.assert_array_equal(data.y.astype(float), labels)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a\t1:1\t2:2\r\nb\t2:3\r\n",
+        "```\n  a   1:+1.  2:2e0 \n\nb 2:3# last\n```",
+        "\ufeffa 1:1 2:2\nb 1:0 2:3",
+    ],
+)
+def test_spacing_and_comments_make_no_difference(write, text):
+    data = read(write(text))
+    assert (data.X.to_numpy().tolist(), data.y.tolist()) == ([[1, 2], [0, 3]], ["a", "b"])
+
+
+def test_a_short_last_line_of_a_dense_file_is_noted(write):
+    assert "line 3 may be cut off" in read(write("1 1:1 2:2\n2 1:3 2:4\n1 1:5")).notes[0]
+
+
+def test_an_ignored_feature_is_kept_as_text(write):
+    data = read(write("1 1:7 2:2\n2 2:4\n"), ignore=["x1"])
+    assert (list(data.X), data.extras["x1"].tolist()) == (["x2"], ["7", "0"])

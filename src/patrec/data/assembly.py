@@ -1,15 +1,41 @@
 """From a reader's table to a `Dataset`: the steps that every format shares."""
 
 from collections import defaultdict
+from dataclasses import dataclass
+from operator import length_hint
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from patrec.data.cells import GAPS, to_text
+from patrec.arrays import BoolArray, FloatArray, IntArray
+from patrec.data.cells import GAPS, LONGEST_NAME, as_written, tidied
 from patrec.data.dataset import Dataset
 from patrec.data.roles import Request, Roles
 from patrec.data.source import Source, counted, listed
+from patrec.limits import LONGEST_CELL
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A reader's table."""
+
+    names: list[str]  # All of them, in the file's order.
+    lines: IntArray
+    numbers: list[str]  # The features that hold numbers.
+    values: FloatArray  # A row for each of those; finite or NaN.
+    others: dict[str, Any]  # A pandas array for each other column.
+
+    def only(self, rows: BoolArray) -> "Columns":
+        """Some rows. The numbers move up in place, which spoils this table."""
+        count = int(rows.sum())
+        for column in self.values:
+            column[:count] = column[rows]
+        others = {name: _filtered(cells, rows) for name, cells in self.others.items()}
+        return Columns(self.names, self.lines[rows], self.numbers, self.values[:, :count], others)
 
 
 def assemble(
@@ -20,48 +46,67 @@ def assemble(
     amounts: "pd.Series[float] | None" = None,
 ) -> Dataset:
     """`table` is indexed by line; its number features are float64, and all else is text."""
-    if len(table) == 0:
+    names: list[str] = table.columns.tolist()
+    kinds = dict(zip(names, table.dtypes.tolist(), strict=True))
+    numbers = [name for name in roles.features if kinds[name] == np.float64]
+    values = table[numbers].to_numpy(np.float64, copy=True)
+    values[np.isinf(values)] = np.nan
+    taken = set(numbers)
+    others = {name: table[name].array for name in names if name not in taken}
+    columns = Columns(names, table.index.to_numpy(), numbers, values.T, others)
+    return assemble_columns(source, columns, roles, request, amounts)
+
+
+def assemble_columns(
+    source: Source,
+    columns: Columns,
+    roles: Roles,
+    request: Request,
+    amounts: "pd.Series[float] | None" = None,
+) -> Dataset:
+    """`assemble` for a reader that has no use for a DataFrame, and so saves its copies."""
+    if len(columns.lines) == 0:
         raise source.error("has no data rows. Export the data again.")
-    y = to_text(table[roles.label], [""]) if roles.label else None
-    if y is not None and not request.layout and (unlabelled := y.isna().to_numpy()).any():
-        if unlabelled.all():
-            raise source.error(
-                f'has no labels in column "{roles.label}". Fill it in, or give another --label.'
-            )
-        source.note(
-            f"left out {counted(int(unlabelled.sum()), 'row')} with an empty label "
-            f"(line {listed(table.index[unlabelled], quote='')})."
-        )
-        table, y = table[~unlabelled], y[~unlabelled]
-        amounts = None if amounts is None else amounts[~unlabelled]
-    groups = None
+    _check_lengths(source, columns)
+    y = groups = None
+    if roles.label:
+        labels, unlabelled = tidied(columns.others[roles.label], [""])
+        if not request.layout and unlabelled.any():
+            _note_unlabelled(source, roles.label, columns.lines, unlabelled)
+            columns, labels = columns.only(~unlabelled), labels[~unlabelled]
+            amounts = None if amounts is None else amounts[~unlabelled]
+        y = _text_column(labels, roles.label)
     if roles.group:
-        groups = to_text(table[roles.group], [""])
-        if groups.hasnans:
+        members, empty = tidied(columns.others[roles.group], [""])
+        if empty.any():
             raise source.error(
                 f'the group column "{roles.group}" is empty. Fill it in, or remove the line.',
-                int(groups.index[groups.isna()][0]),
+                int(columns.lines[empty][0]),
             )
-    taken = {*roles.features, roles.label, roles.group}
-    extras = table[[name for name in table.columns if name not in taken]]
-    extras = extras.rename(columns=roles.renamed)
-    X = _features(source, table, roles, request)
+        groups = _text_column(members, roles.group)
+    X = _features(source, columns, roles, request)
+    extras = {
+        roles.renamed.get(name, name): _as_extra(cells)
+        for name, cells in columns.others.items()
+        if name not in roles.features and name not in (roles.label, roles.group)
+    }
     return Dataset(
-        X.reset_index(drop=True),
-        None if y is None else y.reset_index(drop=True),
-        None if groups is None else groups.reset_index(drop=True),
+        X,
+        y,
+        groups,
         None if amounts is None else amounts.reset_index(drop=True),
-        extras.reset_index(drop=True),
+        pd.DataFrame(extras or None, X.index, copy=False),
         tuple(source.notes),
-        tuple(table.columns),
+        tuple(columns.names),
     )
 
 
 def label_notes(y: "pd.Series[str]") -> list[str]:
     """Labels that are kept apart, but may be meant as one."""
     spellings = defaultdict(list)
-    for label in y.dropna().unique():
-        spellings[normalize("NFKC", label).casefold().removesuffix(".")].append(label)
+    for label in dict.fromkeys(y.to_numpy()):
+        if isinstance(label, str) and len(label) <= LONGEST_NAME:
+            spellings[normalize("NFKC", label).casefold().removesuffix(".")].append(label)
     notes = [
         f"Labels {listed(variants)} differ only in letter case, letter width or a final point, "
         "and are kept as separate classes."
@@ -71,19 +116,63 @@ def label_notes(y: "pd.Series[str]") -> list[str]:
     return notes[:10] + ([f"So do {len(notes) - 10} more sets of labels."] if notes[10:] else [])
 
 
-def _features(source: Source, table: pd.DataFrame, roles: Roles, request: Request) -> pd.DataFrame:
-    X = table[list(roles.features)].set_axis(list(roles.features.values()), axis=1)
-    is_text = X.dtypes != np.float64
-    for name in X.columns[is_text]:
-        X[name] = to_text(X[name], GAPS)
-    numbers = X.loc[:, ~is_text]
-    if np.isinf(numbers).any(axis=None):
-        X.loc[:, ~is_text] = numbers.replace([np.inf, -np.inf], np.nan)
-    # Whoever fills a gap reports it. But "NA" among words may be a word, which only a reader sees.
-    gaps = X.loc[:, is_text].isna().sum()
-    if gaps.any() and not request.layout:
-        source.note(
-            f"{counted(gaps.sum(), 'cell')} of text read as missing (empty, NA, ? or the like), "
-            f"in {listed(gaps.index[gaps > 0])}."
+def _filtered(cells: Any, rows: BoolArray) -> Any:
+    if isinstance(cells.dtype, pd.ArrowDtype):  # pandas would pick the cells one by one.
+        return pd.arrays.ArrowExtensionArray(pa.array(cells).filter(rows))
+    return cells[rows]
+
+
+def _check_lengths(source: Source, columns: Columns) -> None:
+    for cells in columns.others.values():
+        if isinstance(cells.dtype, pd.ArrowDtype):  # Bytes are far quicker to count than letters.
+            longest = pc.max(pc.binary_length(pa.array(cells))).as_py()
+        else:
+            distinct = cells.categories if isinstance(cells, pd.Categorical) else cells
+            longest = max(map(length_hint, np.asarray(distinct)), default=0)
+        if longest > LONGEST_CELL:
+            is_long = [length_hint(cell) > LONGEST_CELL for cell in np.asarray(cells)]
+            if any(is_long):
+                raise source.long_cell_error(int(columns.lines[is_long][0]))
+
+
+def _note_unlabelled(source: Source, label: str, lines: IntArray, unlabelled: BoolArray) -> None:
+    if unlabelled.all():
+        raise source.error(
+            f'has no labels in column "{label}". Fill it in, or give another --label.'
         )
-    return X
+    source.note(
+        f"left out {counted(int(unlabelled.sum()), 'row')} with an empty label "
+        f"(line {listed(lines[unlabelled], quote='')})."
+    )
+
+
+def _features(source: Source, columns: Columns, roles: Roles, request: Request) -> pd.DataFrame:
+    names = [roles.features[name] for name in columns.numbers]
+    X = pd.DataFrame(columns.values.T, columns=names, copy=False)
+    text, gaps = {}, {}
+    for name, column in roles.features.items():
+        if name in columns.others:
+            cells, is_gap = tidied(columns.others[name], GAPS)
+            text[column] = _text_column(cells, column)
+            if is_gap.any():
+                gaps[column] = int(is_gap.sum())
+    # Whoever fills a gap reports it. But "NA" among words may be a word, which only a reader sees.
+    if gaps and not request.layout:
+        source.note(
+            f"{counted(sum(gaps.values()), 'cell')} of text read as missing (empty, NA, ? or the "
+            f"like), in {listed(gaps)}."
+        )
+    if text:
+        X = pd.concat([X, pd.DataFrame(text, copy=False)], axis=1)
+    order = list(roles.features.values())
+    return X if [*names, *text] == order else X[order]
+
+
+def _text_column(cells: Any, name: str | None = None) -> "pd.Series[str]":
+    return pd.Series(cells, dtype=object, name=name, copy=False)
+
+
+def _as_extra(cells: Any) -> "pd.Series[Any]":
+    if isinstance(cells.dtype, pd.ArrowDtype | pd.CategoricalDtype):
+        return _text_column(as_written(cells))
+    return _text_column(cells) if np.asarray(cells).dtype == object else pd.Series(cells)

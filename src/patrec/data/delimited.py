@@ -1,17 +1,25 @@
-"""CSV and its kin. pandas parses a regular file; any other is gone through line by line."""
+"""CSV and its kin: the head settles how the file is read, and then the body is parsed."""
 
-import io
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import replace
+from functools import cache
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from patrec.data.assembly import assemble
-from patrec.data.cells import GAPS, holds_numbers, is_number, is_word, to_numbers
+from patrec.data.assembly import Columns, assemble_columns
+from patrec.data.body import Parsed, parse_body
+from patrec.data.cells import (
+    GAPS,
+    MOST_CODES,
+    are_codes,
+    as_written,
+    canonical,
+    mended_numbers,
+    number_unit,
+)
 from patrec.data.dataset import Dataset
 from patrec.data.dialect import (
     SPACES,
@@ -20,198 +28,173 @@ from patrec.data.dialect import (
     find_delimiter,
     head_rows,
     is_comment,
+    proven_decimal_mark,
     split_rows,
     typical_rows,
 )
-from patrec.data.header import find_header
+from patrec.data.header import Header, find_header
+from patrec.data.logs import labview_table_line, strip_terminal_text
+from patrec.data.mending import Mender
 from patrec.data.roles import Request, assign_roles
-from patrec.data.source import Source, counted, listed
+from patrec.data.rows import Body
+from patrec.data.source import Source, listed
 
-BLOCK_CELLS = 500_000
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|合计|总计):?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Body:
-    """The part of a file below its header."""
-
-    source: Source
-    first_line: int
-    delimiter: str
-    decimal: str
-    names: list[str]
-    numbers: list[str]  # The columns to convert; the rest stay text.
-    width: int  # Cells in a row: more than the names where rows end in a separator.
-
-
 def read_delimited(source: Source, request: Request) -> Dataset:
-    delimiter = find_delimiter(source)
-    head = head_rows(source, delimiter)
+    body, header, head = _find_body(source, request)
+    names, layout = body.names, request.layout
+    samples = dict.fromkeys(names, ()) | dict(
+        zip(names, zip_longest(*(row.cells for row in head), fillvalue=""), strict=False)
+    )
+    text = {name for name in names if number_unit(samples[name]) is None}
+    roles = assign_roles(source, names, request, named=header.named, text=text)
+    numbers = [name for name in names if name in roles.features]
+    if layout:
+        numbers = [name for name in numbers if roles.features[name] not in layout.text]
+    else:
+        numbers = [
+            name for name in numbers if name not in text and not GAPS.issuperset(samples[name])
+        ]
+    mender = _mender(body, [row.line for row in head], [samples[name] for name in numbers])
+
+    others = samples.keys() - numbers
+    repeating = {name for name in others if len(set(samples[name])) <= len(head) / 2}
+    table = parse_body(body, numbers, mender.decimal, repeating)
+    if not layout and (codes := _code_columns(table, numbers)):
+        numbers = [name for name in numbers if name not in codes]
+        table = parse_body(body, numbers, mender.decimal, repeating)
+    _check_last_row(body, table, roles.label)
+    for name, values in zip(numbers, table.values, strict=True):
+        if name in table.odd:
+            rows = table.odd[name].index.to_numpy()
+            mender.mend(name, values, rows, table.odd[name].set_axis(table.lines[rows]))
+    if not layout:  # The head may not tell a column's kind.
+        late = [n for n, cells in table.text.items() if n in roles.features and _is_numeric(cells)]
+        _convert(table, late, mender)
+        numbers += late
+    mender.report()
+    # With nothing but features in a file, a row of separators is a sample without values.
+    _settle_idle_lines(body, table, layout is not None and len(roles.features) == len(names))
+    columns = Columns(names, table.lines, numbers, table.values, table.text)
+    return assemble_columns(source, columns, roles, request)
+
+
+def _find_body(source: Source, request: Request) -> tuple[Body, Header, list[Row]]:
+    """The body, the header above it, and its first rows."""
+    strip_terminal_text(source)
+    labview_line = labview_table_line(source)
+    delimiter = find_delimiter(source, labview_line or 1)
+    head = head_rows(source, delimiter, labview_line or 1)
     if not head:
         next((row for row in split_rows(source, delimiter) if any(row.cells)), None)  # May raise.
         raise source.error("has no data rows. Export the data again.")
+    source.check_size(1, len(typical_rows(head)[0]) - 1)  # The last may be a trailing separator's.
     header = find_header(source, head, delimiter, request)
-    head = [row for row in head if row.line >= header.first_data_line]
-    samples = {
-        name: [(line, cells[position]) for line, cells in head if position < len(cells)]
-        for position, name in enumerate(header.names)
-    }
-    text = {name for name in samples if not holds_numbers(cell for _, cell in samples[name])}
-    roles = assign_roles(source, header.names, request, named=header.named, text=text)
-    figures = {n: [pair for pair in samples[n] if is_number(pair[1])] for n in roles.features}
-    if layout := request.layout:
-        numbers = [name for name, column in roles.features.items() if column not in layout.text]
-    else:
-        numbers = [name for name in roles.features if figures[name] and name not in text]
-    decimal = find_decimal_mark(source, delimiter, [pair for n in numbers for pair in figures[n]])
+    above = [row.cells for row in head if row.line < header.first_data_line]
+    head = [row for row in head if row.line >= header.first_data_line and row.cells not in above]
+    # LabVIEW names a last column for comments, and gives most rows no such cell.
+    has_remarks = bool(labview_line) and header.names[1:][-1:] == ["Comment"]
+    if has_remarks and "comment" not in request.label_names():
+        header = replace(header, names=header.names[:-1])
     width = max([len(header.names), *map(len, typical_rows(head))])
-    body = Body(source, header.first_data_line, delimiter, decimal, header.names, numbers, width)
-
-    # pandas would take a column of True and False for numbers.
-    is_clean = not any(is_word(cell) for name in numbers for _, cell in samples[name][:1])
-    table = _parse_regular(body) if head and is_clean else None
-    if table is None:
-        # With nothing but features in a file, a row of separators is a sample without values.
-        only_features = layout is not None and len(roles.features) == len(header.names)
-        table = _parse_by_line(body, keep_empty_rows=only_features)
-    if not layout:
-        for name in table.columns[table.dtypes != np.float64]:  # The head may not tell the kind.
-            if name in roles.features and holds_numbers(_spread(table[name])):
-                table[name] = to_numbers(source, table[name], decimal)
-    _check_last_row(source, table, roles.label)
-    return assemble(source, table, roles, request)
+    heading = [line for line in islice(source.lines(), header.first_data_line - 1) if line.strip()]
+    body = Body(
+        source, header.first_data_line, delimiter, header.names, width, heading, has_remarks
+    )
+    return body, header, head
 
 
-def _parse_regular(body: Body) -> pd.DataFrame | None:
-    """The table, if every line is a whole row with clean numbers."""
-    data = body.source.data
-    stream = io.BytesIO(data)
-    for _ in range(body.first_line - 1):
-        stream.readline()
-    start = stream.tell()
-    numbers = set(body.numbers)
-    count = len(body.names)
-    gaps: dict[Any, list[str]] = {
-        position: list(GAPS) for position, name in enumerate(body.names) if name in numbers
-    }
-    try:
-        table: pd.DataFrame = pd.read_csv(
-            stream,
-            engine="c",
-            sep=r"\s+" if body.delimiter == SPACES else body.delimiter,
-            decimal=body.decimal,
-            header=None,
-            dtype={i: "float64" if i in gaps else "object" for i in range(body.width)},
-            keep_default_na=False,
-            na_values=gaps,
-            skipinitialspace=True,
-        )
-    except ValueError:
-        return None
-    line_count = data.count(b"\n", start) + (not data.endswith(b"\n"))
-    lines: Sequence[int] = range(body.first_line, body.first_line + line_count)
-    if len(table) < line_count:  # pandas has skipped blank lines, or joined quoted ones.
-        lines = [line for line, text in _numbered_lines(body) if text.strip(" \n")]
-    if table.shape != (len(lines), body.width):
-        return None
-    if data.find(b"#", start) >= 0 and any(is_comment(text) for _, text in _numbered_lines(body)):
-        return None
-
-    def is_empty(position: int) -> "pd.Series[bool]":
-        return table[position].isna() | (table[position] == "")
-
-    # pandas pads a short row, so an empty last cell must be vouched for by the separators.
-    if (empty := is_empty(body.width - 1)).any():
-        separators = data.count(body.delimiter.encode(), start)
-        if body.delimiter == SPACES or b'"' in data or separators != len(table) * (body.width - 1):
-            return None
-        if not all(is_empty(position).all() for position in range(count, body.width)):
-            return None
-        if np.logical_and.reduce([empty, *map(is_empty, range(count))]).any():
-            return None
-    elif body.width > count:
-        return None
-    return table.iloc[:, :count].set_axis(body.names, axis=1).set_axis(pd.Index(lines))
+def _mender(body: Body, lines: list[int], samples: list[tuple[str, ...]]) -> Mender:
+    decimal = "."
+    if body.delimiter != "," or b'"' in body.source.data:
+        figures = (pair for cells in samples for pair in zip(lines, cells, strict=False))
+        decimal = find_decimal_mark(body.source, body.delimiter, figures)
+    every = (cell for cells in samples for cell in cells)
+    return Mender(body.source, decimal, cache(lambda: proven_decimal_mark(every) == decimal))
 
 
-def _parse_by_line(body: Body, keep_empty_rows: bool) -> pd.DataFrame:
-    """The table, or an error that names the first faulty line. Blocks bound the memory."""
-    rows = _checked_rows(body, keep_empty_rows)
-    numbers = set(body.numbers)
-    blocks = []
-    while block := list(islice(rows, BLOCK_CELLS // body.width + 1)):
-        lines, cells = zip(*block, strict=True)
-        text = pd.DataFrame(list(cells), index=list(lines), columns=body.names, dtype=object)
-        columns = {
-            name: to_numbers(body.source, text[name], body.decimal)
-            if name in numbers
-            else text[name].copy()
-            for name in body.names
-        }
-        blocks.append(pd.DataFrame(columns, index=text.index))
-    return pd.concat(blocks) if blocks else pd.DataFrame(columns=body.names)
+def _code_columns(table: Parsed, numbers: list[str]) -> set[str]:
+    """Columns whose words, below the head, show their numbers to be codes."""
+    codes = set()
+    for name, values in zip(numbers, table.values, strict=True):
+        if name in table.odd and are_codes([], words := table.odd[name].str.strip().unique()):
+            distinct = pd.unique(values[~np.isnan(values)])[: MOST_CODES + 1]
+            if are_codes((canonical(str(value)) for value in distinct), words):
+                codes.add(name)
+    return codes
 
 
-def _checked_rows(body: Body, keep_empty_rows: bool) -> Iterator[Row]:
-    source, count = body.source, len(body.names)
-    empty: list[int] = []  # The rows of bare separators since the last row with content.
-    skipped: list[int] = []
-    broken: list[int] = []
-    for line, cells in split_rows(source, body.delimiter, body.first_line):
-        content = "".join(cells)
-        if not content.strip():
-            if cells:
-                (empty if keep_empty_rows and len(cells) >= count else skipped).append(line)
-            continue
-        # Where rows end in a separator, one that lacks a cell has as many as there are names.
-        lacks_cell = len(cells) == count < body.width and not cells[-1]
-        if len(cells) < count or lacks_cell or "".join(cells[count:]).strip():
-            raise source.error(
-                f"has {counted(len(cells) - lacks_cell, 'cell')} where the table has "
-                f"{counted(count, 'column')}. "
-                + (
-                    "Put quotes around a cell that holds the separator, or remove the line."
-                    if len(cells) > count
-                    else "It may be cut off: complete it or remove it."
-                ),
-                line,
-            )
-        if "\n" in content:
-            broken.append(line)
-        yield from (Row(above, [""] * count) for above in empty)
-        empty.clear()
-        yield Row(line, cells[:count])
-    if len(empty) == 1:  # A run of them at the end is a spreadsheet's padding.
-        yield Row(empty.pop(), [""] * count)
-    comments = [line for line, text in _numbered_lines(body) if is_comment(text)]
-    for what, found in (
-        ("skipped rows of bare separators", skipped + empty),
-        ("skipped comments", comments),
-        ("a quoted cell runs over several lines", broken),
-    ):
+def _is_numeric(cells: Any) -> bool:
+    """Judged by a bounded sample from all along the column, without its gaps."""
+    if GAPS.isdisjoint(sample := _spread(cells)) and number_unit(sample) is None:
+        return False
+    filled = cells[~cells.isin(list(GAPS))]
+    if number_unit(_spread(filled)) is None:
+        return False
+    distinct = [cell.strip() for cell in filled.unique()[: 2 * MOST_CODES]]
+    return not are_codes(filter(str.isdigit, distinct), (c for c in distinct if not c.isdigit()))
+
+
+def _spread(cells: Any) -> list[str]:
+    sample: list[str] = np.asarray(cells[:: len(cells) // 500 + 1]).tolist()
+    return sample
+
+
+def _convert(table: Parsed, names: list[str], mender: Mender) -> None:
+    """Move columns from the text to the end of the numbers."""
+    columns = (pd.Series(as_written(table.text.pop(n)), table.lines, object, n) for n in names)
+    if values := [mended_numbers(mender, cells) for cells in columns]:
+        table.values = np.vstack([table.values, *values])
+
+
+def _settle_idle_lines(body: Body, table: Parsed, keep_empty_rows: bool) -> None:
+    """Note the lines that were set aside, and bring back those that are samples."""
+    notes, heading = table.oddities, set(body.heading)
+    empty: list[int] = []
+    separators = notes["skipped rows of bare separators"]
+    for line, text in table.idle:
+        if is_comment(text):
+            notes["skipped comments"].append(line)
+        elif text.strip(f'"{body.delimiter} \t\n') and text in heading:
+            notes["skipped repeats of the header"].append(line)
+        elif text.strip(" \t\n" if body.delimiter == SPACES else " \n"):
+            is_whole = text.count(body.delimiter) + 1 >= len(body.names)
+            (empty if keep_empty_rows and is_whole else separators).append(line)
+    padding = [line for line in empty if not len(table.lines) or line > table.lines[-1]]
+    if len(padding) > 1:  # A run of them at the end is a spreadsheet's.
+        separators += padding
+        del empty[-len(padding) :]
+    if empty:
+        lines = np.concatenate([table.lines, empty])
+        order = lines.argsort()
+        table.lines = lines[order]
+        gaps = np.full((len(table.values), len(empty)), np.nan)
+        table.values = np.hstack([table.values, gaps])[:, order]
+        for name, cells in table.text.items():
+            filled = np.concatenate([as_written(cells), [""] * len(empty)], dtype=np.object_)
+            table.text[name] = pd.arrays.NumpyExtensionArray(filled[order])
+    for what, found in notes.items():
         if found:
-            source.note(f"{what} (line {listed(found, quote='')}).")
+            body.source.note(f"{what} (line {listed(sorted(found), quote='')}).")
 
 
-def _numbered_lines(body: Body) -> Iterator[tuple[int, str]]:
-    return islice(enumerate(body.source.lines(), 1), body.first_line - 1, None)
-
-
-def _spread(cells: "pd.Series[str]") -> list[str]:
-    """A bounded sample from all along a column, without its gaps."""
-    filled = cells[~cells.isin(GAPS)]
-    return filled.iloc[:: len(filled) // 2000 + 1].tolist()
-
-
-def _check_last_row(source: Source, table: pd.DataFrame, label: str | None) -> None:
+def _check_last_row(body: Body, table: Parsed, label: str | None) -> None:
     """Faults that leave a last row of the right width."""
-    if len(table) < 2:
+    source, first, last = body.source, body.names[0], body.names[-1]
+    if len(table.lines) < 2:
         return
-    line = int(table.index[-1])
-    first, last = table.iloc[:, 0], table.iloc[:, -1]
-    if _SUMMARY.fullmatch(str(first.iloc[-1])) and (first == first.iloc[-1]).sum() == 1:
-        raise source.error(f'"{first.iloc[-1]}" starts a summary, not a sample. Remove it.', line)
-    if last.name == label and not source.data.endswith(b"\n") and (stump := last.iloc[-1]):
-        others = set(last.iloc[:-1].unique())
-        if stump not in others and any(other.startswith(stump) for other in others):
+    line, starts = int(table.lines[-1]), table.text.get(first)
+    if first in table.odd and table.odd[first].index[-1] == len(table.lines) - 1:
+        starts = table.odd[first].array
+    if (
+        starts is not None
+        and _SUMMARY.fullmatch(start := starts[-1])
+        and (starts == start).sum() == 1
+    ):
+        raise source.error(f'"{start}" starts a summary, not a sample. Remove it.', line)
+    if last == label and not source.data.endswith(b"\n"):
+        stump, others = table.text[last][-1], set(table.text[last][:-1].unique())
+        if stump and stump not in others and any(other.startswith(stump) for other in others):
             source.note(f'line {line} may be cut off: no other row has the label "{stump}".')

@@ -7,15 +7,17 @@ from itertools import islice
 
 import numpy as np
 
-from patrec.data.cells import is_number, is_word, tidy
+from patrec.data.cells import are_numbers, is_number, is_word, number_unit, tidy
 from patrec.data.dialect import SPACES, Row, is_comment, typical_rows
+from patrec.data.notation import NO_UNIT, NO_VALUE, UNIT, Unit, as_figure
 from patrec.data.roles import Request, folded, numbered, numbered_span
 from patrec.data.source import Source, listed
+from patrec.limits import LONGEST_CELL
 
-_UNIT = re.compile(
-    r"[\[(].*[\])]|[%°℃].*|\w{1,4}/\w{1,4}|pp[mbt]v?|deg ?[CF]?|a\.u\.|counts?|units?|sec|min|rpm"
-    r"|[pnuµμmchkKMG]?([VAWKCFNSgmslhΩΩ]|[Oo]hms?|Pa|Hz|bar|dB)"
-)
+_UNIT = re.compile(rf"[\[(].*[\])]|{UNIT.pattern}")
+_RULE = re.compile(r"[:+]*+[-=]{3}[-=:+ ]*+")
+_DIGITS = re.compile(r"\d+")
+_FIRST_ROWS = 10  # Further down, a stray cell in a column of numbers cannot pass for a name.
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,14 @@ class Header:
 
 
 def find_header(source: Source, head: list[Row], delimiter: str, request: Request) -> Header:
+    written = {row.line: row for row in head}
+    head, numeric = _with_plain_numbers(head)
     typical = typical_rows(head)
-    numeric = _numeric_columns(typical)
     expected = request.expected_names()
     width = len(typical[0])
     header = _row_of_known_names(head, width, numeric, request)
     header = header or _row_unlike_data(source, head, width, numeric, request)
+    header = header and written[header.line]
     if header is None:
         # Only a lone word can be a title here: anything more may be a damaged row.
         start = next((row for row in head if width == 1 or not _is_title(row)), head[0])
@@ -48,20 +52,78 @@ def find_header(source: Source, head: list[Row], delimiter: str, request: Reques
     below = [row for row in head if row.line > header.line]
     last = header
     if len(below) > 1 and _is_units(below[0], head, numeric):
-        last = below.pop(0)
+        last = written[below.pop(0).line]
         source.note(f"skipped line {last.line} as a row of units ({listed(last.cells)}).")
-    width = max(_filled_width(row.cells[: len(header.cells)]) for row in [header, *below])
+    if below and all(map(_RULE.fullmatch, filter(None, below[0].cells))):
+        last = below.pop(0)
+    cells = _header_cells(source, header, below, delimiter)
+    if max(map(len, cells)) > LONGEST_CELL:
+        raise source.long_cell_error(header.line)
+    width = _filled_width(cells)
+    if width < len(cells):
+        width = max([width, *(_filled_width(row.cells[: len(cells)]) for row in below)])
     first_data_line = last.line + 1 + "".join(last.cells).count("\n")
-    return Header(_distinct_names(source, header.cells[:width]), True, first_data_line)
+    return Header(_distinct_names(source, cells[:width]), True, first_data_line)
 
 
-def _numeric_columns(typical: list[list[str]]) -> list[int]:
-    # In a file of a few rows the header is among these, and must not outvote one row of data.
-    return [
-        position
-        for position, cells in enumerate(zip(*typical, strict=True))
-        if sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells[1:])))
+def _with_plain_numbers(head: list[Row]) -> tuple[list[Row], list[int]]:
+    """The head with 12.5 V, −3 and #DIV/0! made plain, and the columns that hold numbers."""
+    columns = list(zip(*typical_rows(head), strict=True))
+    plain = {position for position, cells in enumerate(columns) if are_numbers(cells)}
+    others = {
+        i: number_unit(cells[1:] or cells) for i, cells in enumerate(columns) if i not in plain
+    }
+    units = {position: unit for position, unit in others.items() if unit}
+    all_units = dict.fromkeys(plain, NO_UNIT) | units
+    head = [
+        _undressed(row, all_units if number < _FIRST_ROWS else units)
+        for number, row in enumerate(head)
     ]
+    if units:
+        columns = list(zip(*typical_rows(head), strict=True))
+    # In a file of a few rows the header is among these, and must not outvote one row of data.
+    return head, [
+        position
+        for position, cells in enumerate(columns)
+        if position in plain or sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells[1:])))
+    ]
+
+
+def _undressed(row: Row, units: dict[int, Unit]) -> Row:
+    if not units:
+        return row
+    cells = row.cells.copy()
+    for position, unit in units.items():
+        if position < len(cells) and is_word(cell := cells[position]):
+            if (figure := as_figure(cell)) and figure.unit == unit:
+                cells[position] = figure.sign + re.sub(r"\D", "", figure.digits)
+            elif NO_VALUE.fullmatch(cell) and cell.strip("-"):  # Dashes may be units or a rule.
+                cells[position] = "NaN"
+    return Row(row.line, cells)
+
+
+def _header_cells(source: Source, header: Row, below: list[Row], delimiter: str) -> list[str]:
+    """A cell for each column, where a known way of writing headers gives more or fewer."""
+    rows = typical_rows(below)
+    if not rows or len(rows[0]) == len(header.cells):
+        return header.cells
+    if header.cells[0] == "%" and len(rows[0]) == len(header.cells) - 1:  # MATLAB's comment mark
+        return header.cells[1:]
+    lines = list(islice(source.lines(), below[-1].line))
+    if delimiter == SPACES:  # Names with a space in them, set further apart from each other.
+        names = re.split(r"\s{2,}|\t", lines[header.line - 1].strip())
+        if len(names) == len(rows[0]):
+            return names
+    # R's write.table quotes the names of rows and columns, and gives the former no heading.
+    if (
+        all(len(row.cells) == len(header.cells) + 1 for row in below)
+        and all(lines[row.line - 1].startswith('"') for row in [header, *below])
+        and len({row.cells[0] for row in below}) == len(below)
+        and any(row.cells[-1] for row in below)
+    ):
+        source.note("the header is one name short, so the first column is taken as R's row names.")
+        return ["", *header.cells]
+    return header.cells
 
 
 def _row_of_known_names(
@@ -116,7 +178,7 @@ def _row_unlike_data(
 def _header_over_text(source: Source, rows: list[Row], request: Request) -> Row | None:
     """With no numbers to stand out from, a header shows only by not coming up again."""
     first = max(rows, key=lambda row: len(row.cells) == len(rows[-1].cells))
-    if _recurs(first, rows, []):
+    if _recurs(first, rows, []) or _is_like_rest(first, rows):
         return None
     if (
         request.layout
@@ -126,6 +188,16 @@ def _header_over_text(source: Source, rows: list[Row], request: Request) -> Row 
         return None
     source.note(f"line {first.line} is taken as the header.")
     return first
+
+
+def _is_like_rest(first: Row, rows: list[Row]) -> bool:
+    """Whether a cell differs from all below it only in its several numbers, as dates do."""
+    below = [row.cells for row in rows if row.line > first.line]
+    for cell, *others in zip(first.cells, *below, strict=False):
+        shape = _DIGITS.split(cell)
+        if len(shape) > 2 and others and all(_DIGITS.split(other) == shape for other in others):
+            return True
+    return False
 
 
 def _commented_header(source: Source, start: Row, delimiter: str, expected: set[str]) -> Row | None:
@@ -147,7 +219,8 @@ def _is_title(row: Row) -> bool:
 
 def _is_axis(row: Row) -> bool:
     """Whether the numbers run like column numbers or the wavelengths of a spectrum."""
-    steps = np.diff([float(cell.replace(",", ".")) for cell in row.cells if is_number(cell)])
+    numbers = [float(cell.replace(",", ".")) for cell in row.cells if is_number(cell)]
+    steps = np.diff(np.clip(numbers, -1e300, 1e300))
     if not ((steps > 0).all() or (steps < 0).all()):
         return False
     return len(steps) >= 12 or (len(steps) >= 3 and np.allclose(steps, steps[0]))
@@ -183,11 +256,11 @@ def _recurs(row: Row, head: list[Row], numeric: list[int]) -> bool:
     words = {(i, cell) for i, cell in enumerate(row.cells) if i not in skipped and is_word(cell)}
     # A header repeated in full, as in files joined end to end, is still a header.
     below = (other.cells for other in head if other.line > row.line and other.cells != row.cells)
-    return any(not words.isdisjoint(enumerate(cells)) for cells in below)
+    return any(cells[i : i + 1] == [word] for cells in below for i, word in words)
 
 
 def _filled_width(cells: list[str]) -> int:
-    return max((position for position, cell in enumerate(cells, 1) if cell), default=0)
+    return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
 
 
 def _note_preamble(source: Source, first_line: int) -> None:

@@ -1,70 +1,68 @@
 """LIBSVM's `label index:value …` lines, with `label;amount` too."""
 
-import io
 import re
 from dataclasses import replace
+from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from pandas.arrays import NumpyExtensionArray
 
-from patrec.arrays import IntArray
-from patrec.data.assembly import assemble
-from patrec.data.cells import canonical, is_number, to_numbers
+from patrec.arrays import FloatArray, IntArray
+from patrec.data.assembly import Columns, assemble_columns
+from patrec.data.blocks import cut, parsed
+from patrec.data.cells import are_numbers, canonical, is_number, to_numbers
 from patrec.data.dataset import Dataset, Layout
+from patrec.data.pairs import Pairs, parse_pairs
 from patrec.data.roles import Request, assign_roles, numbered, numbered_span, training_order
 from patrec.data.source import Source, counted, listed
 from patrec.errors import InputError
 from patrec.limits import MOST_CELLS, MOST_COLUMNS
 
+# How a line starts. The rest is left to the parser, which names a fault in it.
 _LINE = re.compile(
-    r"(([^\s:,;]+(;[^\s:,;]+)?|\d+(,\d+)+)\s+)?(qid:\d+\s+)?\d+:[^\s:,;]+(\s+\d+:.*|\s*#.*)?"
+    r"(([^\s:,;]++(;[^\s:,;]++)?|\d++(,\d++)++)\s++)?(qid:\d++\s++)?\d++:[^\s:,;]++"
+    r"(\s++\d++:|$)"
 )
 
 
 def is_libsvm(source: Source) -> bool:
+    lines = [line.partition("#")[0].rstrip() for line in source.head(comment="#`")]
     # A row of zeros is a bare label, which says nothing about the format.
-    lines = [line for line in source.head(comment="#") if not is_number(line)]
-    return sum(_LINE.fullmatch(line) is not None for line in lines) > len(lines) / 2
+    lines = [line for line in lines if not are_numbers(line.split(";", 1))]
+    return sum(_LINE.match(line) is not None for line in lines) > len(lines) / 2
 
 
 def read_libsvm(source: Source, request: Request) -> Dataset:
-    from sklearn.datasets import load_svmlight_file
-
-    lines, targets, pairs = _split_lines(source)
-    try:
-        # The loader knows neither `label;amount` nor text labels, so it is given a dummy.
-        stream = io.BytesIO(b"0 " + b"\n0 ".join(pairs))
-        matrix = load_svmlight_file(stream, zero_based=True)[0]
-    except (ValueError, OverflowError) as error:
-        raise _first_fault(source, lines, pairs, error) from None
-    if request.layout:
-        first, names = _aligned(source, matrix.indices, request.layout)
-    else:
-        first = int(0 not in matrix.indices)
-        count = matrix.shape[1] - first
-        if count > MOST_COLUMNS or count * len(lines) > MOST_CELLS:
-            row = np.searchsorted(matrix.indptr, matrix.indices.argmax(), side="right") - 1
-            raise source.error(
-                f"index {matrix.shape[1] - 1} would make a table of {len(lines):,} × {count:,} "
-                "numbers, too large to hold dense. Correct the index, or keep fewer features.",
-                lines[row],
-            )
-        names = numbered(count, first)
-    matrix.resize(len(lines), first + len(names))
-    table = pd.DataFrame(matrix[:, first:].toarray(), index=lines, columns=names, copy=False)
-
-    labels, _, amounts = zip(*(target.partition(";") for target in targets), strict=True)
-    if request.label is not False and (any(labels) or not request.layout):
-        spelled = {label: canonical(label) for label in set(labels)}
-        table["label"] = pd.Series([spelled[label] for label in labels], lines, dtype=object)
     if request.layout and (text := request.layout.text):
         raise source.error(f"holds only numbers, but the model needs text in {listed(text)}.")
-    amount_cells = pd.Series(amounts, lines, dtype=object, name="amount")
-    values = pd.Series(to_numbers(source, amount_cells), name="amount") if any(amounts) else None
-    roles = assign_roles(source, list(table.columns), request)
-    for name in table.columns.difference([*roles.features, "label"]):
-        table[name] = table[name].map(lambda value: canonical(str(value))).astype(object)
-    return assemble(source, table, roles, request, values)
+    blocks = list(parsed(partial(parse_pairs, source), cut(source.data)))
+    lines = np.concatenate([block.lines for block in blocks])
+    if not any(len(block.indices) for block in blocks):
+        raise source.error("has no index:value pairs. Export the data again.")
+    if request.layout:
+        indices = np.concatenate([block.indices for block in blocks])
+        first, names = _aligned(source, indices, request.layout)
+        source.check_size(len(lines), len(names))
+    else:
+        first, names = _spanned(source, blocks, len(lines))
+    labels, amounts = _targets(source, blocks, lines)
+    _check_last_line(source, blocks)
+    values = _dense(blocks, len(lines), first, len(names))
+
+    others = {}
+    if request.label is not False and (labels.any() or not request.layout):
+        others["label"] = NumpyExtensionArray(labels)
+    every = [*names, *others]
+    roles = assign_roles(source, every, request)
+    if unused := [position for position, name in enumerate(names) if name not in roles.features]:
+        others |= {names[position]: _as_text(values[position]) for position in unused}
+        values, names = np.delete(values, unused, axis=0), [n for n in names if n not in others]
+    columns = Columns(every, lines, names, values, others)
+    return assemble_columns(source, columns, roles, request, amounts)
 
 
 def widened(datasets: list[Dataset]) -> list[Dataset]:
@@ -76,24 +74,75 @@ def widened(datasets: list[Dataset]) -> list[Dataset]:
             "Some of these LIBSVM files count features from 0 and others from 1. "
             "Write them all the same way."
         )
+    Source("The set of files").check_size(sum(len(data.X) for data in datasets), len(names))
     return [replace(data, X=data.X.reindex(columns=names, fill_value=0.0)) for data in datasets]
 
 
-def _split_lines(source: Source) -> tuple[list[int], list[str], list[bytes]]:
-    """The number, the target and the pairs of each line that holds a sample."""
-    lines, targets, pairs = [], [], []
-    for line, text in enumerate(io.BytesIO(source.data), 1):
-        if not (text := text.partition(b"#")[0].strip()):
-            continue
-        target = text.split(maxsplit=1)[0]
-        if b":" in target:
-            target = b""
-        if b"," in target:
-            raise source.error(f'has several labels, "{target.decode()}". Keep one.', line)
-        lines.append(line)
-        targets.append(target.decode())
-        pairs.append(text[len(target) :])
-    return lines, targets, pairs
+def _spanned(source: Source, blocks: list[Pairs], rows: int) -> tuple[int, list[str]]:
+    """The first index, 0 or 1, and the names of the columns from there on."""
+    first = min(int(block.indices.min(initial=1)) for block in blocks)
+    widest = max(blocks, key=lambda block: int(block.indices.max(initial=-1)))
+    last = int(widest.indices.max())
+    if (count := last + 1 - first) > MOST_COLUMNS or count * rows > MOST_CELLS:
+        raise source.error(
+            f"index {last} would make a table of {rows:,} × {count:,} "
+            "numbers, too large to hold dense. Correct the index, or keep fewer features.",
+            int(widest.lines.repeat(widest.counts)[widest.indices.argmax()]),
+        )
+    return first, numbered(count, first)
+
+
+def _dense(blocks: list[Pairs], rows: int, first: int, count: int) -> FloatArray:
+    """A row for each of `count` features. The blocks are used up, to free their memory."""
+    table = np.zeros((rows, count))
+    while blocks:
+        block = blocks.pop()
+        rows -= len(block.lines)
+        starts = np.arange(rows, rows + len(block.lines)) * count - first
+        places, values = starts.repeat(block.counts) + block.indices, block.values
+        if (beyond := (block.indices < first) | (block.indices >= first + count)).any():
+            places, values = places[~beyond], values[~beyond]
+        table.reshape(-1)[places] = values
+    return table.T
+
+
+def _targets(
+    source: Source, blocks: list[Pairs], lines: IntArray
+) -> "tuple[NDArray[np.object_], pd.Series[float] | None]":
+    """Each sample's label and, if the file has them, its amount."""
+    coded = pa.concat_arrays([block.targets for block in blocks]).dictionary_encode()
+    codes = coded.indices.to_numpy()
+    targets = coded.dictionary.to_pylist()
+    first_lines = lines[np.unique(codes, return_index=True)[1]].tolist()
+    labels, _, amounts = zip(*(target.partition(";") for target in targets), strict=True)
+    has_pairs = np.bincount(codes, np.concatenate([block.counts for block in blocks])) > 0
+    are_numeric = are_numbers(label for label in compress(labels, has_pairs) if label)
+    for target, label, is_used, line in zip(targets, labels, has_pairs, first_lines, strict=True):
+        if "," in target:
+            raise source.error(f'has several labels, "{target[:60]}". Keep one.', line)
+        if are_numeric and not is_used and not is_number(label):
+            raise source.error(f'"{target[:60]}" is no sample. Remove the line.', line)
+    spelled = {label: canonical(label) for label in set(labels)}
+    y = np.array([spelled[label] for label in labels], dtype=object)[codes]
+    if not any(amounts):
+        return y, None
+    values = to_numbers(source, pd.Series(amounts, first_lines, dtype=object, name="amount"))
+    return y, pd.Series(values[codes], name="amount")
+
+
+def _check_last_line(source: Source, blocks: list[Pairs]) -> None:
+    """Where every line has every index, a shorter last one is not a row with zeros."""
+    counts = np.concatenate([block.counts for block in blocks])
+    is_short = len(counts) > 2 and counts[-1] < counts[0] and (counts[:-1] == counts[0]).all()
+    if is_short and not source.data.endswith(b"\n"):
+        line = source.line_at(len(source.data))
+        source.note(f"line {line} may be cut off: it has fewer values than any other.")
+
+
+def _as_text(values: FloatArray) -> NumpyExtensionArray:
+    distinct, codes = np.unique(values, return_inverse=True)
+    spelled = np.array([canonical(str(value)) for value in distinct], dtype=object)
+    return NumpyExtensionArray(spelled[codes])
 
 
 def _aligned(source: Source, indices: IntArray, layout: Layout) -> tuple[int, list[str]]:
@@ -126,29 +175,3 @@ def _aligned(source: Source, indices: IntArray, layout: Layout) -> tuple[int, li
             f"(index {listed(beyond, quote='')})."
         )
     return first, names
-
-
-def _first_fault(
-    source: Source, lines: list[int], pairs: list[bytes], error: Exception
-) -> InputError:
-    for line, text in zip(lines, pairs, strict=True):
-        previous = -1
-        for pair in text.decode().split():
-            index, _, value = pair.partition(":")
-            if index == "qid":
-                continue
-            if not (index.isdecimal() and _is_float(value)):
-                fault = "is not index:number. Correct it, or remove the line if it is cut off."
-            elif int(index) >= 2**31:
-                fault = "has too large an index. Correct it."
-            elif int(index) <= previous:
-                fault = f"follows index {previous}. Write each index once, in rising order."
-            else:
-                previous = int(index)
-                continue
-            return source.error(f'"{pair[:60]}" {fault}', line)
-    return source.error(f"is not valid LIBSVM text ({error}). Export it again.")
-
-
-def _is_float(text: str) -> bool:
-    return (is_number(text) and "," not in text) or text.lower().lstrip("+-") in ("nan", "inf")

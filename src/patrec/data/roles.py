@@ -135,6 +135,8 @@ def folded(name: str) -> str:
 
 def find_columns(names: Iterable[str], wanted: Iterable[str]) -> dict[str, str]:
     """The file's name for each wanted column that it has: exact, or else alike but for case."""
+    if not (wanted := list(wanted)):
+        return {}
     alike: dict[str, list[str]] = {}
     for name in names:
         alike.setdefault(folded(name), []).append(name)
@@ -201,7 +203,7 @@ def _required(source: Source, names: list[str], wanted: str, role: str) -> str:
 
 def _usual_label(source: Source, names: list[str]) -> str | None:
     # "label (2)" is a repeated name, and would give the label away as a feature.
-    usual = [name for name in names if folded(name).removesuffix(" (2)") in LABEL_NAMES]
+    usual = [n for n in names if n.strip().casefold().removesuffix(" (2)") in LABEL_NAMES]
     if len(usual) > 1:
         raise source.error(f"has columns {listed(usual)}. Say which is the label with --label.")
     return usual[0] if usual else None

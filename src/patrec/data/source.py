@@ -4,19 +4,35 @@ import codecs
 import gzip
 import io
 import math
+import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 from charset_normalizer import CharsetMatch, from_bytes
 
+from patrec.data.scanning import (
+    CHUNK,
+    find_long_line,
+    find_long_word,
+    is_utf8,
+    lines_beyond_ascii,
+    with_line_feeds,
+)
 from patrec.errors import InputError
+from patrec.limits import LONGEST_CELL, MOST_BYTES, MOST_CELLS, MOST_COLUMNS
 
 # Left free to choose among all code pages, the detector misreads most short GBK files.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp1252"]
-SAVE_AS = "Save the table as CSV, ARFF or LIBSVM text."
+SAVE_AS = "Save the data as CSV, or in another format that patrec reads, such as Excel or Parquet."
+STANDARD_INPUT = "standard input"
+LONGEST_LINE = 1000 * MOST_COLUMNS  # bytes
+# Measurements pack to a third or a tenth, and a file made to fill the memory to a thousandth.
+MOST_PACKING = 200
+ANY_PACKING_BYTES = 2**27
 
 
 @dataclass
@@ -33,6 +49,29 @@ class Source:
     def error(self, sentence: str, line: int | None = None) -> InputError:
         return InputError(f"{self.name}{f', line {line}:' if line else ''} {sentence}")
 
+    def long_cell_error(self, line: int | None) -> InputError:
+        return self.error(
+            f"has a cell of more than {LONGEST_CELL:,} characters, which is the limit. "
+            "Shorten it, or look for a lost separator or an unclosed quote.",
+            line,
+        )
+
+    def check_size(self, rows: int, columns: int) -> None:
+        """Refuse a table past the limits. To be called before it is built."""
+        if columns > MOST_COLUMNS:
+            raise self.error(
+                f"has more than {MOST_COLUMNS:,} columns, which is the limit. "
+                "Put each sample on a line of its own, or keep fewer features."
+            )
+        if rows * columns > MOST_CELLS:
+            raise self.error(
+                f"has {rows:,} × {columns:,} cells, and the limit is {MOST_CELLS:,}. "
+                "Keep fewer rows or columns."
+            )
+
+    def line_at(self, position: int) -> int:
+        return self.data.count(b"\n", 0, position) + 1
+
     def lines(self) -> Iterator[str]:
         return map(bytes.decode, io.BytesIO(self.data))
 
@@ -43,27 +82,36 @@ class Source:
 
 
 def open_source(path: Path) -> Source:
-    """The file's bytes, unpacked if it is gzip."""
-    source = Source(str(path))
-    source.data = _unpacked(source, path)
+    """The bytes of a file or a pipe, unpacked if they are gzip. "-" is standard input."""
+    source = Source(STANDARD_INPUT if str(path) == "-" else str(path))
+    try:
+        source.data = _piped(source) if str(path) == "-" else _stored(source, path)
+        if source.data.startswith(b"\x1f\x8b"):
+            source.data = _unpacked(source)
+    except FileNotFoundError:
+        raise source.error("does not exist. Check the path.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise source.error(f"is a damaged gzip file ({error}). Copy or pack it again.") from None
+    except OSError as error:
+        raise source.error(f"cannot be read ({error.strerror}). Check the path.") from None
     return source
 
 
 def decode(source: Source, encoding: str | None) -> None:
-    """Turn the bytes into UTF-8 with "\\n" line ends, which pandas parses without a copy."""
-    data = source.data
-    if encoding or not data.isascii() or b"\0" in data:
-        data = _as_utf8(source, data, encoding or _detected_encoding(source, data))
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if (position := data.find(b"\0")) >= 0:
+    """Turn the bytes into UTF-8 with "\\n" line ends, and refuse overlong lines and cells."""
+    if encoding or not source.data.isascii() or b"\0" in source.data:
+        source.data = _as_utf8(source, encoding or _detected_encoding(source, source.data))
+    if b"\r" in source.data:
+        source.data = with_line_feeds(source.data)
+    source.data = source.data.removesuffix(b"\x1a")  # DOS marks the end of a file so.
+    if (position := source.data.find(b"\0")) >= 0:
         raise source.error(
             f"has a NUL byte, so the file is damaged or is not text. {SAVE_AS}",
-            data.count(b"\n", 0, position) + 1,
+            source.line_at(position),
         )
-    if not data or data.isspace():
+    if not source.data or source.data.isspace():
         raise source.error("is empty. Export the data again.")
-    source.data = data
+    _check_lengths(source)
 
 
 def listed(items: Iterable[object], quote: str = '"') -> str:
@@ -72,26 +120,71 @@ def listed(items: Iterable[object], quote: str = '"') -> str:
     >>> listed(range(1, 9), quote="")
     '1, 2, 3, 4, 5 and 3 more'
     """
-    shown = [f"{quote}{str(item)[:60]}{quote}" for item in items]
-    return ", ".join(shown[:5]) + (f" and {len(shown) - 5} more" if len(shown) > 5 else "")
+    every = list(items)
+    shown = ", ".join(f"{quote}{str(item)[:60]}{quote}" for item in every[:5])
+    return shown + (f" and {len(every) - 5} more" if len(every) > 5 else "")
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _unpacked(source: Source, path: Path) -> bytes:
+def _piped(source: Source) -> bytes:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise source.error('has nothing piped into it. Pipe the data in, or name a file for "-".')
+    return _drained(source, sys.stdin.buffer)
+
+
+def _stored(source: Source, path: Path) -> bytes:
     if path.is_dir():
-        raise source.error("is a folder, which patrec does not read. Name the files in it.")
-    try:
-        data = path.read_bytes()
-        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    except FileNotFoundError:
-        raise source.error("does not exist. Check the path.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise source.error(f"is a damaged gzip file ({error}). Copy or pack it again.") from None
-    except OSError as error:
-        raise source.error(f"cannot be read ({error.strerror}). Check the path.") from None
+        raise source.error("is a folder, where a file is needed. Name a file in it.")
+    if path.is_file():
+        _check_bytes(source, path.stat().st_size)
+        return path.read_bytes()
+    with path.open("rb") as stream:
+        return _drained(source, stream)
+
+
+def _unpacked(source: Source) -> bytes:
+    packed = io.BytesIO(source.data)
+
+    def check_packing(size: int) -> None:
+        if size > max(ANY_PACKING_BYTES, MOST_PACKING * packed.tell()):
+            raise source.error(
+                f"unpacks to more than {MOST_PACKING} times its size, which is the limit past "
+                f"{ANY_PACKING_BYTES >> 20} MiB. If it is sound, unpack it first."
+            )
+
+    return _drained(source, gzip.GzipFile(fileobj=packed), check_packing)
+
+
+def _drained(
+    source: Source, stream: IO[bytes] | gzip.GzipFile, check: Callable[[int], object] = bool
+) -> bytes:
+    """All of a stream whose length is not known. `check` sees the size as it grows."""
+    data = io.BytesIO()
+    while data.write(stream.read(CHUNK)):
+        _check_bytes(source, data.tell())
+        check(data.tell())
+    return data.getvalue()
+
+
+def _check_bytes(source: Source, size: int) -> None:
+    if size > MOST_BYTES:
+        raise source.error(
+            f"holds more than {MOST_BYTES / 2**30:g} GiB, which is the limit. Keep fewer rows."
+        )
+
+
+def _check_lengths(source: Source) -> None:
+    if (position := find_long_word(source.data, LONGEST_CELL)) >= 0:
+        raise source.long_cell_error(source.line_at(position))
+    if (position := find_long_line(source.data, LONGEST_LINE)) >= 0:
+        raise source.error(
+            f"has more than {LONGEST_LINE:,} bytes in one line, which is the limit. "
+            "Put each sample on a line of its own.",
+            source.line_at(position),
+        )
 
 
 def _doubt(match: CharsetMatch) -> tuple[bool, float, int]:
@@ -104,7 +197,7 @@ def _detected_encoding(source: Source, data: bytes) -> str:
     if b"\0" not in data:
         # Then it is no UTF-16 table, a few lines tell, and no wording is too odd to be text.
         allowed, threshold = [name for name in ENCODINGS if "16" not in name], math.inf
-        data = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 500))
+        data = b"".join(islice(lines_beyond_ascii(data), 500))
     matches = from_bytes(
         data, threshold=threshold, cp_isolation=allowed, preemptive_behaviour=False
     )
@@ -119,15 +212,19 @@ def _detected_encoding(source: Source, data: bytes) -> str:
     return match.encoding
 
 
-def _as_utf8(source: Source, data: bytes, encoding: str) -> bytes:
+def _as_utf8(source: Source, encoding: str) -> bytes:
+    data = source.data
     try:
-        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+        if codecs.lookup(encoding).name != "utf-8" or not is_utf8(data):
+            data = data.decode(encoding).encode()
+        # Files joined end to end bring their marks along.
+        return data.replace(codecs.BOM_UTF8, b"") if b"\xef" in data else data
     except LookupError:
         raise source.error(
             f'cannot be read as "{encoding}", which is no known encoding. Try utf-8, gbk or cp1252.'
         ) from None
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise source.error(
             f"is not {encoding} text. Name its encoding with --encoding, or save it as UTF-8.",
-            data.count(b"\n", 0, error.start) + 1,
+            source.line_at(getattr(error, "start", 0)),
         ) from None
