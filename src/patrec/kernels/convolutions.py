@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from patrec.arrays import BoolArray, FloatArray, IntArray
+from patrec.arrays import Array, BoolArray, FloatArray, IntArray
 from patrec.kernels.compiling import inlined, kernel
 from patrec.kernels.packed import over_recordings
 from patrec.kernels.tiles import read_only
@@ -38,7 +38,7 @@ def exceedances(
 ) -> FloatArray:
     """The share of steps at which each filter exceeds each of its biases: recordings × features.
 
-    `scaling` holds the channels' means and scales. `mixtures` is banks × channels, `weights` banks
+    `scaling` holds the channels' zeros and scales. `mixtures` is banks × channels, `weights` banks
     × taps × filters, and `biases` banks × biases × filters. Each bank gives an equal part of the
     `n_features`. One that is not `padded` leaves out the steps where it reaches past an end.
     """
@@ -54,17 +54,23 @@ def exceedances(
         np.array(each, np.float32, order="C") for each in (mixtures, weights, biases)
     )
     features = np.empty((len(lengths), n_features), np.float32)
-    each_bank = -(-n_features // banks)
 
     def count(rows: slice, values: FloatArray, offsets: IntArray, longest: int) -> None:
         scaled = aligned((channels, longest))
         mixed = aligned((longest + (TAPS - 1) * min(longest, int(dilations.max())),))
         shares = aligned((len(offsets) - 1, banks, BIASES * FILTERS))
         _count(values, offsets, scaling, layout, mixtures, weights, biases, scaled, mixed, shares)
-        features[rows] = shares[:, :, :each_bank].reshape(len(shares), -1)[:, :n_features]
+        features[rows] = dealt(shares, n_features)
 
     over_recordings(count, values, lengths, _BLOCK_STEPS, n_jobs, _BLOCK_STEPS // _BLOCK_ROWS)
     return features
+
+
+def dealt(by_bank: Array, n_features: int) -> Array:
+    """From rows × banks × anything to rows × features, with an equal part from each bank."""
+    rows, banks = by_bank.shape[:2]
+    parts = by_bank.reshape(rows, banks, -1)[:, :, : -(-n_features // banks)]
+    return parts.reshape(rows, -1)[:, :n_features]
 
 
 @inlined

@@ -1,6 +1,8 @@
 """What all transformers of recordings share."""
 
+import math
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -78,6 +80,22 @@ class RecordingTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_key
         tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def are_numbers(given: Any) -> bool:
+    """Whether a parameter is a list of finite numbers."""
+    is_list = isinstance(given, list | tuple | np.ndarray)
+    return is_list and all(isinstance(each, Real) and math.isfinite(each) for each in given)
+
+
+def for_each_channel(name: str, setting: Any, channels: int) -> FloatArray:
+    """A parameter that is one finite number, or one for each channel."""
+    given = np.asarray(setting, object)
+    require(
+        given.shape in ((), (channels,)) and are_numbers(given.ravel()),
+        f"{name} must be a number, or one for each of the {counted(channels, 'channel')}.",
+    )
+    return np.full(channels, given, np.float64)
 
 
 class Preprocessor(RecordingTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from patrec.arrays import FloatArray
+from patrec.kernels.exposure import find_exposures
 from patrec.signals.recordings import Recordings, step_numbers
 
 _QUIET_SHARE = 0.9  # of the steps before the onset: a response may set off gently
@@ -12,6 +13,12 @@ def quiet_steps(recordings: Recordings, onsets: FloatArray) -> FloatArray:
     """Each baseline's length: nearly up to the onset that was found, or the first few steps."""
     steps: FloatArray = np.maximum(_QUIET_SHARE * onsets, np.clip(recordings.lengths / 20, 1, 3))
     return steps
+
+
+def quiet_stretches(recordings: Recordings, n_jobs: int | None) -> tuple[FloatArray, FloatArray]:
+    """Where each baseline starts and ends, found from the signal."""
+    onsets = find_exposures(recordings.values, recordings.lengths, n_jobs)[:, 0]
+    return np.zeros(len(onsets)), quiet_steps(recordings, onsets)
 
 
 def means_between(recordings: Recordings, starts: FloatArray, ends: FloatArray) -> FloatArray:

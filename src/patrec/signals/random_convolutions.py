@@ -1,16 +1,17 @@
 """Random convolutions: many cheap features for signals of any shape."""
 
 from itertools import combinations
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from scipy.special import fdtrc
 
-from patrec.arrays import Array, FloatArray
-from patrec.kernels.convolutions import BIASES, FILTERS, TAPS, exceedances
+from patrec.arrays import Array, FloatArray, IntArray
+from patrec.kernels.convolutions import BIASES, FILTERS, TAPS, dealt, exceedances
 from patrec.signals.base import Extractor
 from patrec.signals.levels import centres_and_spreads
 from patrec.signals.recordings import Recordings
-from patrec.stats.validation import require_count, seed_from
+from patrec.stats.validation import encode_groups, require, require_count, seed_from
 
 # Every way to give three taps the weight 2 and the other six −1. Each filter sums to zero.
 _PATTERNS = np.array(
@@ -19,6 +20,9 @@ _PATTERNS = np.array(
 )
 _LEAST_BANKS = 32  # so that even a few features cover many dilations and channels
 _MOST_MIXED = 9  # channels in one bank
+# Past its ends a recording reads this many standard deviations below the mean. So clear an edge
+# lets filters tell where in the recording they are.
+_DROP = 2.0
 _DEAD_ZONE = 1e-4  # keeps a bias off the value that it was drawn from, where rounding would decide
 
 
@@ -35,6 +39,10 @@ class RandomConvolutions(Extractor):
     ----------
     n_features
         How many features come out.
+    durations
+        Whether a recording's length shows in its features. If so, it counts as if silence followed
+        it up to the longest training length; one shorter than any in training counts as the
+        shortest. "auto" does so if the lengths differ between the classes in `y`.
     random_state
         Draws the filters, the channels and the biases.
     n_jobs
@@ -42,15 +50,17 @@ class RandomConvolutions(Extractor):
 
     Attributes
     ----------
-    means_, scales_
-        Of each channel, over all training steps.
+    origins_, scales_
+        Each channel is read as (x − origin)/scale, and as 0 past a recording's ends.
     mixtures_
         Banks × channels: the weight of each channel in what a bank reads.
     dilations_, padded_
         For each bank: the steps between its taps, and whether it also counts the steps near the
-        ends, where some taps read the training mean.
+        ends, where some taps reach past them.
     weights_, biases_
         Banks × 9 × 32 and banks × 4 × 32.
+    shortest_, longest_
+        The range of lengths that shows in the features; both are 1 if none does.
 
     Examples
     --------
@@ -63,9 +73,15 @@ class RandomConvolutions(Extractor):
     """
 
     def __init__(
-        self, n_features: int = 10_000, *, random_state: Any = None, n_jobs: int | None = None
+        self,
+        n_features: int = 10_000,
+        *,
+        durations: bool | Literal["auto"] = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.n_features = n_features
+        self.durations = durations
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -75,20 +91,28 @@ class RandomConvolutions(Extractor):
 
     def _check_settings(self) -> None:
         require_count("n_features", self.n_features)
+        require(self.durations in ("auto", True, False), 'durations must be "auto", True or False.')
 
     def _learn(self, recordings: Recordings, y: Any) -> None:
         random = np.random.default_rng(seed_from(self.random_state))
         banks = max(-(-self.n_features // (BIASES * FILTERS)), _LEAST_BANKS)
-        self.means_, self.scales_ = centres_and_spreads(recordings.values)
+        means, self.scales_ = centres_and_spreads(recordings.values)
+        self.origins_ = means - _DROP * self.scales_
         self.mixtures_ = _draw_mixtures(banks, recordings.n_channels, random)
 
         widest = max((np.quantile(recordings.lengths, 0.9) - 1) / (TAPS - 1), 1)
         order = random.permutation(banks)  # the last banks may be cut short
-        self.dilations_ = np.geomspace(1, widest, banks).astype(np.int64)[order]
+        self.dilations_ = np.geomspace(1, widest + 1, banks, endpoint=False).astype(np.int64)[order]
         self.padded_ = order % 2 == 0
         patterns = random.random((banks, len(_PATTERNS))).argsort(axis=1)[:, :FILTERS]
         self.weights_ = np.ascontiguousarray(_PATTERNS[patterns].transpose(0, 2, 1))
         self.biases_ = self._draw_biases(recordings, random)
+
+        lengths = recordings.lengths
+        shown = _tell_the_class(lengths, y) if self.durations == "auto" else self.durations
+        self.shortest_, self.longest_ = (
+            (int(lengths.min()), int(lengths.max())) if shown else (1, 1)
+        )
 
     def _draw_biases(self, recordings: Recordings, random: np.random.Generator) -> FloatArray:
         """Each filter's outputs at random steps of random recordings: random quantiles of them."""
@@ -103,7 +127,7 @@ class RandomConvolutions(Extractor):
 
         bank, channel = np.nonzero(self.mixtures_)
         channel = channel[:, None, None]
-        readings = recordings.values[steps[bank], channel] - self.means_[channel]
+        readings = recordings.values[steps[bank], channel] - self.origins_[channel]
         readings *= self.mixtures_[bank[:, None, None], channel] / self.scales_[channel]
         readings[np.isnan(readings)] = 0
         mixed = inside * np.add.reduceat(readings, np.searchsorted(bank, np.arange(banks)))
@@ -114,10 +138,10 @@ class RandomConvolutions(Extractor):
         return biases
 
     def _measure(self, recordings: Recordings) -> FloatArray:
-        return exceedances(
+        shares = exceedances(
             recordings.values,
             recordings.lengths,
-            np.array([self.means_, self.scales_]),
+            np.array([self.origins_, self.scales_]),
             self.mixtures_,
             self.dilations_,
             self.padded_,
@@ -126,6 +150,27 @@ class RandomConvolutions(Extractor):
             self.n_features,
             self.n_jobs,
         )
+        if self.shortest_ < self.longest_:
+            in_silence = dealt(self.biases_[None] < 0, self.n_features)
+            filled = recordings.lengths.clip(self.shortest_, self.longest_) / self.longest_
+            shares -= in_silence
+            shares *= filled[:, None].astype(np.float32)
+            shares += in_silence
+        return shares
+
+
+def _tell_the_class(lengths: IntArray, y: Any) -> bool:
+    """Whether classes explain a tenth of the variance in log length, and more than chance would."""
+    if y is None or np.ndim(y) != 1 or lengths.min() == lengths.max():
+        return False
+    classes, logs = encode_groups(y, len(lengths)), np.log(lengths)
+    means = np.bincount(classes, logs) / np.bincount(classes)
+    explained = min(means[classes].var() / logs.var(), 1 - 1e-9)
+    between, within = len(means) - 1, len(logs) - len(means)
+    if not between or not within:
+        return False
+    ratio = explained / between / ((1 - explained) / within)
+    return bool(explained > 0.1 and fdtrc(between, within, ratio) < 0.01)
 
 
 def _draw_mixtures(banks: int, channels: int, random: np.random.Generator) -> FloatArray:

@@ -123,7 +123,6 @@ class Recordings(Sequence[FloatArray]):
         offset then costs no precision, and a channel of gaps is all zeros to it.
         """
         lengths = self.lengths if lengths is None else lengths
-        require_room(int(lengths.sum()), self.n_channels, "Ask for fewer steps.")
         values, starts = np.empty((lengths.sum(), self.n_channels)), np.cumsum(lengths) - lengths
         for rows, batch in self.by_length():
             first = batch[..., :1].copy()

@@ -1,7 +1,6 @@
 """Features of the rise, the steady state and the recovery."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from patrec.arrays import Array, FloatArray
 from patrec.kernels.exposure import find_exposures
 from patrec.kernels.response import SHAPES, response_shapes
-from patrec.signals.base import Extractor
+from patrec.signals.base import Extractor, are_numbers
 from patrec.signals.levels import quiet_steps
 from patrec.signals.recordings import Recordings
 from patrec.stats.validation import require
@@ -72,7 +71,7 @@ class ResponseFeatures(Extractor):
         if isinstance(self.exposure, str):
             return find_exposures(recordings.values, recordings.lengths, self.n_jobs)
         latest = recordings.lengths[:, None] - np.array([1.0, 0.0])
-        return np.minimum(np.array(self.exposure, float), latest)
+        return np.asarray(np.minimum(self.exposure, latest))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         averages = [f"ema {time:g} {end}" for time in self.time_constants for end in ("max", "min")]
@@ -83,11 +82,11 @@ class ResponseFeatures(Extractor):
         require(
             given == "auto"
             if isinstance(given, str)
-            else _are_numbers(given) and len(given) == 2 and 0 <= given[0] <= given[1] - 1,
+            else are_numbers(given) and len(given) == 2 and 0 <= given[0] <= given[1] - 1,
             'exposure must be "auto", or steps (start, end) with 0 ≤ start < end.',
         )
         require(
-            _are_numbers(self.time_constants) and all(time >= 1 for time in self.time_constants),
+            are_numbers(self.time_constants) and all(time >= 1 for time in self.time_constants),
             "time_constants must be a list of numbers of steps, each at least 1.",
         )
 
@@ -100,7 +99,3 @@ class ResponseFeatures(Extractor):
             recordings.values, recordings.lengths, stretches, rates, self.n_jobs
         )
         return shapes.reshape(len(shapes), shapes.shape[1] * shapes.shape[2])
-
-
-def _are_numbers(given: Any) -> bool:
-    return isinstance(given, list | tuple | np.ndarray) and all(isinstance(x, Real) for x in given)

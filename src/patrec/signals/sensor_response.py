@@ -5,11 +5,10 @@ from typing import Literal
 import numpy as np
 
 from patrec.arrays import FloatArray
-from patrec.kernels.exposure import find_exposures
 from patrec.signals.base import Preprocessor
-from patrec.signals.levels import means_between, quiet_steps
+from patrec.signals.levels import means_between, quiet_stretches
 from patrec.signals.recordings import Recordings
-from patrec.stats.validation import require
+from patrec.stats.validation import require, require_count
 
 KINDS = ("difference", "ratio", "fractional", "log", "conductance")
 # The least that R0 may be of the largest reading, and R of R0.
@@ -62,12 +61,14 @@ class SensorResponse(Preprocessor):
 
     @property
     def _steps(self) -> slice:
-        return self.baseline if isinstance(self.baseline, slice) else slice(0, self.baseline or 0)
+        if isinstance(self.baseline, slice):
+            return self.baseline
+        require_count("baseline", self.baseline)
+        return slice(self.baseline)
 
     def _baselines(self, recordings: Recordings) -> FloatArray:
         if self.baseline == "auto":
-            onsets = find_exposures(recordings.values, recordings.lengths, self.n_jobs)[:, 0]
-            return means_between(recordings, 0 * onsets, quiet_steps(recordings, onsets))
+            return means_between(recordings, *quiet_stretches(recordings, self.n_jobs))
         sizes, size_of = np.unique(recordings.lengths, return_inverse=True)
         bounds = np.reshape([self._steps.indices(size) for size in sizes], (-1, 3))[size_of]
         starts = np.minimum(bounds[:, 0], recordings.lengths - 1.0)
