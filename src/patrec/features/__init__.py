@@ -1,1 +1,5 @@
 """Quantitative analysis."""
+
+from patrec.features.quantifier import Quantifier
+
+__all__ = ["Quantifier"]
