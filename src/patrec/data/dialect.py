@@ -190,5 +190,5 @@ def _fit(head: list[Row]) -> float:
         for cells in rows
     ]
     numeric = 1 - sum(map(len, words)) / (len(rows) * len(rows[0]))
-    clean = sum(not re.search("[,;\t]", "".join(cells)) for cells in words) / len(rows)
+    clean = sum(not re.search("[,;|\t]", "".join(cells)) for cells in words) / len(rows)
     return regular + numeric + clean
