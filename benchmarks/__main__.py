@@ -6,13 +6,14 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from benchmarks import recognition, speed
+from benchmarks import reading, recognition, speed
 from benchmarks.sets import Sets
 
 TABLES = {
     "speed": speed.speed_table,
     "commands": speed.command_table,
     "scale": speed.scale_table,
+    "reading": reading.reading_table,
     "guide": recognition.guide_table,
     "holdout": recognition.holdout_table,
     "accuracy": recognition.accuracy_table,
