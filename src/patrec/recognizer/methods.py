@@ -155,6 +155,17 @@ class _Neighbours(Method):
         return log_shares(np.array(shares))
 
 
+class _Ratios(Method):
+    name = "ratios"
+    description = "linear discriminant on the ratios of the responses, which drift less"
+    space = "pattern"
+    grid = (("shrinkage", (0.01, 0.1, 0.4)),)
+    most_averaged = 3
+
+    def build(self, setting: Setting, task: Task) -> GaussianBayes:
+        return GaussianBayes("shared", **setting, n_jobs=task.n_jobs)
+
+
 class _Given(Method):
     """A classifier of the user's, as it is set."""
 
@@ -174,14 +185,18 @@ class _Given(Method):
 
 
 METHODS: dict[str, Method] = {
-    each.name: each for each in (_Svm(), _Hull(), _Trees(), _Gaussian(), _Neighbours())
+    each.name: each for each in (_Svm(), _Hull(), _Trees(), _Gaussian(), _Neighbours(), _Ratios())
 }
 BLENDED = ("svm", "hull", "trees", "gaussian")  # by "auto"
+BLENDED_UNDER_DRIFT = ("ratios",)  # too, where held-out groups or periods can show their worth
 _MOST_CLASSES_FOR_PAIRS = 100
 
 
-def methods_for(method: Any, n_classes: int) -> list[Method]:
-    """What the `method` parameter stands for. One class needs no classifier."""
+def methods_for(method: Any, n_classes: int, may_drift: bool = False) -> list[Method]:
+    """What the `method` parameter stands for. One class needs no classifier.
+
+    `may_drift` says that the rows are split by group, block or time.
+    """
     if not isinstance(method, str):
         if (
             isinstance(method, type)
@@ -195,6 +210,7 @@ def methods_for(method: Any, n_classes: int) -> list[Method]:
         blended = [
             each for each in BLENDED if each != "svm" or n_classes <= _MOST_CLASSES_FOR_PAIRS
         ]
+        blended += BLENDED_UNDER_DRIFT * may_drift
     elif name in METHODS:
         blended = [name]
     else:

@@ -12,14 +12,33 @@ from patrec.classify import ExtraTrees
 from patrec.kernels.pool import blocks
 from patrec.recognizer.metric import Metric
 from patrec.stats.gaps import GapFilling
+from patrec.stats.magnitudes import Magnitudes
 from patrec.stats.power import PowerTransform
 from patrec.stats.sampling import sample_rows
-from patrec.stats.scaling import GuardedScaling
+from patrec.stats.scaling import GuardedScaling, Scaling
 
 _MOST_DONORS = 2000
 _ROWS_TO_SCALE = 50_000
 _ROWS_TO_LEARN = 10_000
 _WIDE = 200  # more columns than this are too many for a covariance matrix
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """From standardised rows to the standardised logarithms of their responses' ratios."""
+
+    zero: FloatArray  # where each column's 0 lies in standard units
+    magnitudes: Magnitudes
+    scaling: Scaling
+
+    @classmethod
+    def fit(cls, X: FloatArray, standardising: Scaling) -> Self:
+        zero = _rounded(-standardising.mean / standardising.scale)
+        magnitudes = Magnitudes.fit(X - zero)
+        return cls(zero, magnitudes, Scaling.standardising(magnitudes.pattern(X - zero)))
+
+    def transform(self, X: FloatArray) -> FloatArray:
+        return self.scaling.transform(self.magnitudes.pattern(X - self.zero))
 
 
 @dataclass(frozen=True)
@@ -59,6 +78,11 @@ class Spaces:
             Metric.fit(power.transform(X), labels, relevance, 0.3, n_jobs),
         )
 
+    @cached_property
+    def pattern(self) -> Pattern:
+        """Worked out anew after loading, so a change to it would change saved models' answers."""
+        return Pattern.fit(np.nan_to_num(self.filling.donors), self.scaling.scaling)
+
     def views(self, X: FloatArray, n_jobs: int | None, donor: int | None = None) -> "Views":
         standard = np.empty(X.shape)
         for block in blocks(len(X), 1 + 2**20 // X.shape[1]):
@@ -83,7 +107,12 @@ class Views:
     @cached_property
     def compact(self) -> FloatArray:
         """Standard, or its principal components if it is wide."""
-        return self.standard if self.spaces.axes is None else self.standard @ self.spaces.axes.T
+        return self._narrowed(self.standard)
+
+    @cached_property
+    def pattern(self) -> FloatArray:
+        """The ratios of the responses, whatever their level; narrowed as `compact` is."""
+        return self._narrowed(self.spaces.pattern.transform(self.standard))
 
     @cached_property
     def whitened(self) -> FloatArray:
@@ -106,6 +135,9 @@ class Views:
             return self, labels
         rows = sample_rows(labels, most, seed)
         return Views(self.spaces, self.standard[rows], self.marks[rows]), labels[rows]
+
+    def _narrowed(self, X: FloatArray) -> FloatArray:
+        return X if self.spaces.axes is None else X @ self.spaces.axes.T
 
 
 def _rounded(X: FloatArray) -> FloatArray:

@@ -1,0 +1,25 @@
+"""The training rows that a model keeps, to notice drift and to be recalibrated."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from patrec.arrays import FloatArray, IntArray
+from patrec.stats.sampling import sample_rows
+
+_MOST_ROWS, _MOST_CELLS = 3000, 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A bounded sample in the order of training. `X` is in the features' own units, with gaps."""
+
+    X: FloatArray
+    labels: IntArray  # places in `classes_`
+    units: IntArray  # rows that share one are not independent
+
+    @classmethod
+    def of(cls, X: FloatArray, labels: IntArray, units: IntArray, seed: int) -> Self:
+        rows = sample_rows(labels, int(np.clip(_MOST_CELLS // X.shape[1], 300, _MOST_ROWS)), seed)
+        return cls(X[rows], labels[rows], units[rows])
