@@ -7,13 +7,16 @@ from patrec.evaluate.curves import (
     roc_areas,
     roc_curves,
 )
+from patrec.evaluate.estimates import Estimate, estimate_accuracy
 from patrec.evaluate.intervals import share_interval
 from patrec.evaluate.scores import Scores, score_decisions
 
 __all__ = [
+    "Estimate",
     "Scores",
     "calibration_error",
     "error_reject_curve",
+    "estimate_accuracy",
     "reliability_curve",
     "roc_areas",
     "roc_curves",
