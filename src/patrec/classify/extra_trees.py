@@ -97,6 +97,3 @@ class ExtraTrees(Classifier):
 
     def class_scores(self, X: Any) -> FloatArray:
         return log_shares(self.predict_proba(X))
-
-    def check_loaded(self) -> None:
-        require(self.forest_.is_sound(self.n_features_in_, len(self.classes_)), "A tree is broken.")

@@ -1,0 +1,140 @@
+"""Holding a model against what `parts` says of it, and trying it on a few samples."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from operator import attrgetter
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from patrec.classify.base import Classifier
+from patrec.recognizer import Recognizer
+from patrec.store.encoding import TYPES
+from patrec.store.parts import CONTENTS, RULES
+
+_FLOATS = ("float32", "float64")
+_DTYPES = {"finite": _FLOATS, "float": _FLOATS, "int": ("int32", "int64")}
+_KNOWN = frozenset(TYPES.values())
+_annotations: Callable[..., dict[str, Any]] = cache(get_type_hints)
+
+
+def check_parts(part: Any) -> None:
+    """Raise a ValueError unless `part`, and each part in it, has the right types and shapes."""
+    kind = type(part)
+    if kind in (list, tuple, dict):
+        for item in part.values() if kind is dict else part:
+            check_parts(item)
+    if kind not in _KNOWN:
+        return
+    contents = CONTENTS.get(kind, {})
+    types = {name: wanted for name, wanted in contents.items() if not isinstance(wanted, str)}
+    shapes = {name: wanted for name, wanted in contents.items() if name not in types}
+    if isinstance(part, BaseEstimator):
+        types = {name: Any for name in vars(part) if name.endswith("_")} | types
+    else:
+        types |= _annotations(kind)
+    if hasattr(part, "feature_names_in_"):
+        shapes["feature_names_in_"] = "names features"
+
+    def demand(name: str, is_sound: Any) -> None:
+        if not is_sound:
+            raise ValueError(f"{kind.__name__} has a fault in {name}")
+
+    for name, wanted in types.items():
+        demand(name, _is_a(value := getattr(part, name), wanted))
+        check_parts(value)
+    sizes: dict[str, int] = {}
+    for path, wanted in shapes.items():
+        value = attrgetter(path)(part)
+        is_optional = type(None) in get_args(types.get(path))
+        demand(path, (value is None and is_optional) or _has_shape(value, sizes, *wanted.split()))
+    for name, is_sound in RULES[kind](part) if kind in RULES else ():
+        demand(name, is_sound)
+
+
+def _is_a(value: Any, wanted: Any) -> bool:
+    origin, arguments = get_origin(wanted) or wanted, get_args(wanted)
+    if origin in (Union, UnionType):
+        return any(_is_a(value, each) for each in arguments)
+    if origin is Literal:
+        return isinstance(value, str | int) and value in arguments
+    if origin in (Sequence, list, tuple):
+        if not isinstance(value, list | tuple):
+            return False
+        if origin is tuple and ... not in arguments:
+            return len(value) == len(arguments) and all(map(_is_a, value, arguments))
+        return all(_is_a(item, arguments[0]) for item in value)
+    if origin in (Mapping, dict):
+        return isinstance(value, dict) and all(
+            all(map(_is_a, pair, arguments)) for pair in value.items()
+        )
+    if origin is float and isinstance(value, float | np.floating):
+        return not math.isnan(value)
+    if origin in (int, float):
+        return isinstance(value, int | np.integer) and abs(int(value)) < 2**63
+    if origin is bool:
+        return isinstance(value, bool | np.bool_)
+    if "NDArray" in str(origin):  # an alias, in newer releases of NumPy
+        origin = np.ndarray
+    return origin is Any or isinstance(value, origin)
+
+
+def _has_shape(value: Any, sizes: dict[str, int], kind: str, *names: str) -> bool:
+    """`sizes` has those named so far. Only one whose name ends in "?" may be 0."""
+    if kind == "size":
+        shape = (value,) if _is_a(value, int) else ()
+    elif kind == "list":
+        shape = (len(value),)
+    elif isinstance(value, np.ndarray) and _holds(value, kind):
+        shape = value.shape
+    else:
+        return False
+    return names == ("...",) or (
+        len(shape) == len(names)
+        and all(
+            size == (int(name) if name.isdigit() else sizes.setdefault(name, size))
+            and size >= (not name.endswith("?"))
+            for name, size in zip(names, shape, strict=True)
+        )
+    )
+
+
+def _holds(array: Any, kind: str) -> bool:
+    """Kinds are dtypes, "int", "float", "finite" floats, distinct "labels", and "names"."""
+    if kind in ("labels", "names") and array.ndim != 1:
+        return False
+    if kind == "names":
+        return array.dtype == object and all(isinstance(name, str) for name in array)
+    if kind == "labels":
+        labels = array.tolist()
+        return all(map(np.isscalar, labels if array.dtype == object else ())) and _are_labels(
+            labels
+        )
+    is_typed = array.dtype.name in _DTYPES.get(kind, (kind,))
+    return is_typed and (kind != "finite" or bool(np.isfinite(array).all()))
+
+
+def _are_labels(labels: list[Any]) -> bool:
+    return (index := pd.Index(labels)).is_unique and not index.hasnans
+
+
+def try_out(model: Any) -> None:
+    """What is left, such as numbers that overflow, should fail now and not at some later sample."""
+    if isinstance(model, Recognizer):
+        scaling = model.ensemble_.spaces.scaling.scaling
+        steps = np.where(np.isfinite(scaling.scale), scaling.scale, 0)
+        rows = scaling.mean + np.outer([0, 0, -100, 100], steps).clip(-1e300, 1e300)
+        rows[1, 0] = np.nan
+        model.rule_.decide(*model.ensemble_.estimate(rows, 1))
+        _ = model.summary(), model.facts(), model.layout_
+        return
+    names = getattr(model, "feature_names_in_", None)
+    row = pd.DataFrame(np.zeros((1, model.n_features_in_)), columns=names)
+    if not isinstance(model, Classifier):
+        model.transform(row)
+    elif model.class_scores(row).shape[1] != len(model.classes_):
+        raise ValueError("its scores are not one for each class")
