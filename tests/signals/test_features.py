@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import RidgeClassifier
@@ -24,15 +25,18 @@ def test_a_tone_puts_its_power_in_its_band_at_any_length(rng, length):
 
 
 def test_convolutions_agree_with_their_definition(rng):
-    X = [rng.normal(size=(length, 3)).cumsum(axis=0) for length in (1, 2, 9, 33, 70)]
+    X = [rng.normal(size=(length, 3)).cumsum(axis=0) for length in (1, 2, 9, 33, 300)]
     model = RandomConvolutions(4096, random_state=0).fit(X)
     for steps, got in zip(X, model.transform(X), strict=True):
         scaled, expected = (steps - model.origins_) / model.scales_, []
         for bank, dilation in enumerate(model.dilations_):
-            mixed = np.pad(scaled @ model.mixtures_[bank], 4 * dilation)
+            radius, length = model.radii_[bank], len(steps)
+            mixed = pd.Series(scaled @ model.mixtures_[bank])
+            mixed = np.pad(mixed.rolling(2 * radius + 1, 1, center=True).mean(), 4 * dilation)
             taps = np.lib.stride_tricks.sliding_window_view(mixed, 8 * dilation + 1)[:, ::dilation]
-            margin = 0 if model.padded_[bank] else min(4 * dilation, len(steps) // 4)
-            outputs = taps[margin : len(steps) - margin] @ model.weights_[bank]
+            margin = 0 if model.padded_[bank] else min(4 * dilation, length // 4)
+            stride = 1 + min(radius // 2, length // 128)
+            outputs = taps[margin : length - margin : stride] @ model.weights_[bank]
             expected.append((outputs[:, None] > model.biases_[bank]).mean(axis=0))
         assert np.mean(np.abs(got - np.ravel(expected)) > 1e-6) < 1e-3  # but for rounding
 
@@ -84,7 +88,7 @@ def test_the_length_shows_only_if_it_tells_the_class_and_only_within_the_trainin
 
 def test_parts_that_do_not_fit_never_reach_the_kernel(rng):
     X = rng.normal(size=(3, 20, 2))
-    for name in "mixtures_", "dilations_", "padded_", "weights_", "biases_":
+    for name in "mixtures_", "dilations_", "radii_", "padded_", "weights_", "biases_":
         model = RandomConvolutions(100).fit(X)
         setattr(model, name, getattr(model, name)[1:])
         with pytest.raises(ValueError, match="do not fit"):

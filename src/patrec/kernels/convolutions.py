@@ -20,6 +20,7 @@ TAPS = 9
 BIASES = 4  # for each filter
 LARGEST = 1e12  # a wild reading is cut to this, so that no sum overflows
 
+_LEAST_COUNTED = 128  # skipping steps leaves about this many, so that shares stay fine
 _BLOCK_STEPS = 2**12
 _BLOCK_ROWS = 32
 
@@ -30,6 +31,7 @@ def exceedances(
     scaling: FloatArray,
     mixtures: FloatArray,
     dilations: IntArray,
+    radii: IntArray,
     padded: BoolArray,
     weights: FloatArray,
     biases: FloatArray,
@@ -40,16 +42,17 @@ def exceedances(
 
     `scaling` holds the channels' zeros and scales. `mixtures` is banks × channels, `weights` banks
     × taps × filters, and `biases` banks × biases × filters. Each bank gives an equal part of the
-    `n_features`. One that is not `padded` leaves out the steps where it reaches past an end.
+    `n_features`. One that is not `padded` leaves out the steps where it reaches past an end. One
+    with a radius reads the mean of the steps within it, and so need not count at every step.
     """
     banks, channels = len(dilations), values.shape[1]
-    shapes = [each.shape for each in (scaling, mixtures, padded, weights, biases)]
-    expected = [(2, channels), (banks, channels), (banks,)]
+    shapes = [each.shape for each in (scaling, mixtures, radii, padded, weights, biases)]
+    expected = [(2, channels), (banks, channels), (banks,), (banks,)]
     expected += [(banks, TAPS, FILTERS), (banks, BIASES, FILTERS)]
-    if shapes != expected or (dilations < 1).any() or n_features > biases.size:
+    if shapes != expected or (dilations < 1).any() or (radii < 0).any() or n_features > biases.size:
         raise ValueError(f"The parts of the filter banks do not fit together: {shapes}.")
     scaling = read_only(scaling)
-    layout = np.array([dilations, padded], np.int64)
+    layout = np.array([dilations, radii, padded], np.int64)
     mixtures, weights, biases = (
         np.array(each, np.float32, order="C") for each in (mixtures, weights, biases)
     )
@@ -59,7 +62,10 @@ def exceedances(
         scaled = aligned((channels, longest))
         mixed = aligned((longest + (TAPS - 1) * min(longest, int(dilations.max())),))
         shares = aligned((len(offsets) - 1, banks, BIASES * FILTERS))
-        _count(values, offsets, scaling, layout, mixtures, weights, biases, scaled, mixed, shares)
+        sums = np.empty(longest + 1)
+        _count(
+            values, offsets, scaling, layout, mixtures, weights, biases, scaled, mixed, sums, shares
+        )
         features[rows] = dealt(shares, n_features)
 
     over_recordings(count, values, lengths, _BLOCK_STEPS, n_jobs, _BLOCK_STEPS // _BLOCK_ROWS)
@@ -88,6 +94,22 @@ def _mix(
                 middle[t] += weight * scaled[channel, t]
 
 
+@inlined
+def _average(trace: FloatArray, length: int, radius: int, sums: FloatArray) -> None:
+    """Replace each step by the mean of those within `radius` of it."""
+    total = sums[0] = 0.0
+    for t in range(length):
+        total += trace[t]
+        sums[t + 1] = total
+    inner, ahead, weight = trace[radius:], sums[2 * radius + 1 :], 1 / (2 * radius + 1)
+    for t in range(length - 2 * radius):
+        inner[t] = (ahead[t] - sums[t]) * weight
+    for t in range(min(radius, length)):
+        count = min(t + radius + 1, length)
+        trace[t] = sums[count] / count
+        trace[length - 1 - t] = (total - sums[length - count]) / count
+
+
 @kernel
 def _count(
     values: FloatArray,
@@ -99,9 +121,10 @@ def _count(
     biases: FloatArray,
     scaled: FloatArray,
     mixed: FloatArray,
+    sums: FloatArray,
     shares: FloatArray,
 ) -> None:
-    dilations, padded = layout[0], layout[1]
+    dilations, radii, padded = layout[0], layout[1], layout[2]
     for row in range(len(shares)):
         length = offsets[row + 1] - offsets[row]
         for channel in range(values.shape[1]):
@@ -112,11 +135,15 @@ def _count(
             dilation = min(dilations[bank], length)  # any larger one reads the same zeros
             reach = TAPS // 2 * dilation
             _mix(scaled, length, mixtures[bank], reach, mixed)
+            radius = min(radii[bank], length)
+            if radius:
+                _average(mixed[reach:], length, radius, sums)
             margin = 0 if padded[bank] else min(reach, length // 4)
-            share = mixed[reach] if math.isnan(mixed[reach]) else 1 / (length - 2 * margin)
+            steps = range(margin, length - margin, 1 + min(radius // 2, length // _LEAST_COUNTED))
+            share = mixed[reach] if math.isnan(mixed[reach]) else 1 / len(steps)
             for lane in range(0, FILTERS, LANES):
                 a = b = c = d = full(0.0)
-                for t in range(margin, length - margin):
+                for t in steps:
                     output = load(weights, (bank, 0, lane)) * spread(mixed, t)
                     for tap in range(1, TAPS):
                         reading = spread(mixed, t + tap * dilation)

@@ -18,7 +18,7 @@ _PATTERNS = np.array(
     [[2 if tap in high else -1 for tap in range(TAPS)] for high in combinations(range(TAPS), 3)],
     np.float32,
 )
-_LEAST_BANKS = 32  # so that even a few features cover many dilations and channels
+_LEAST_BANKS = (32, 256)  # by the channels, so that even a few features cover them all
 _MOST_MIXED = 9  # channels in one bank
 # Past its ends a recording reads this many standard deviations below the mean. So clear an edge
 # lets filters tell where in the recording they are.
@@ -32,8 +32,9 @@ class RandomConvolutions(Extractor):
     This follows the idea of MiniRocket (Dempster, Schmidt and Webb, 2021): filters of nine taps
     that weigh −1 or 2, dilations spread exponentially up to the recordings' length, and biases
     drawn from the filters' own outputs on training data. Here the channels are standardised first,
-    and each bank of 32 filters reads one random signed sum of a few of them. Recordings keep their
-    own lengths. The features are float32, and suit a linear classifier.
+    and each bank of 32 filters reads one random signed sum of a few of them. Half the banks average
+    the steps between their taps, which finds slow shapes in noise. Recordings keep their own
+    lengths. The features are float32, and suit a linear classifier.
 
     Parameters
     ----------
@@ -57,6 +58,8 @@ class RandomConvolutions(Extractor):
     dilations_, padded_
         For each bank: the steps between its taps, and whether it also counts the steps near the
         ends, where some taps reach past them.
+    radii_
+        For each bank: it reads the mean of the steps within this distance of each tap.
     weights_, biases_
         Banks × 9 × 32 and banks × 4 × 32.
     shortest_, longest_
@@ -95,7 +98,8 @@ class RandomConvolutions(Extractor):
 
     def _learn(self, recordings: Recordings, y: Any) -> None:
         random = np.random.default_rng(seed_from(self.random_state))
-        banks = max(-(-self.n_features // (BIASES * FILTERS)), _LEAST_BANKS)
+        least = int(np.clip(4 * recordings.n_channels, *_LEAST_BANKS))
+        banks = max(-(-self.n_features // (BIASES * FILTERS)), least)
         means, self.scales_ = centres_and_spreads(recordings.values)
         self.origins_ = means - _DROP * self.scales_
         self.mixtures_ = _draw_mixtures(banks, recordings.n_channels, random)
@@ -104,6 +108,7 @@ class RandomConvolutions(Extractor):
         order = random.permutation(banks)  # the last banks may be cut short
         self.dilations_ = np.geomspace(1, widest + 1, banks, endpoint=False).astype(np.int64)[order]
         self.padded_ = order % 2 == 0
+        self.radii_ = self.dilations_ // 2 * (order % 4 >= 2)
         patterns = random.random((banks, len(_PATTERNS))).argsort(axis=1)[:, :FILTERS]
         self.weights_ = np.ascontiguousarray(_PATTERNS[patterns].transpose(0, 2, 1))
         self.biases_ = self._draw_biases(recordings, random)
@@ -123,14 +128,23 @@ class RandomConvolutions(Extractor):
         steps = random.integers(margins, lengths - margins)
         steps = steps + dilations * (np.arange(TAPS) - TAPS // 2)
         inside = (steps >= 0) & (steps < lengths)
-        steps = recordings.starts[rows] + steps * inside
+        steps, radii = steps * inside, self.radii_[:, None, None]
+        firsts = recordings.starts[rows] + np.maximum(steps - radii, 0)
+        ends = recordings.starts[rows] + np.minimum(steps + radii + 1, lengths)
 
+        sums = np.zeros((len(recordings.values) + 1, recordings.n_channels))
+        np.subtract(recordings.values, self.origins_, out=sums[1:])
+        sums[np.isnan(sums)] = 0
+        np.cumsum(sums, axis=0, out=sums)
         bank, channel = np.nonzero(self.mixtures_)
-        channel = channel[:, None, None]
-        readings = recordings.values[steps[bank], channel] - self.origins_[channel]
-        readings *= self.mixtures_[bank[:, None, None], channel] / self.scales_[channel]
-        readings[np.isnan(readings)] = 0
-        mixed = inside * np.add.reduceat(readings, np.searchsorted(bank, np.arange(banks)))
+        signs = self.mixtures_[bank, channel] / self.scales_[channel]
+        totals = (
+            sums[ends[bank], channel[:, None, None]] - sums[firsts[bank], channel[:, None, None]]
+        )
+        mixed = np.add.reduceat(
+            totals * signs[:, None, None], np.searchsorted(bank, np.arange(banks))
+        )
+        mixed *= inside / (ends - firsts)
         outputs = np.einsum(
             "bqft,btf->bqf", mixed.reshape(banks, BIASES, FILTERS, TAPS), self.weights_
         )
@@ -144,6 +158,7 @@ class RandomConvolutions(Extractor):
             np.array([self.origins_, self.scales_]),
             self.mixtures_,
             self.dilations_,
+            self.radii_,
             self.padded_,
             self.weights_,
             self.biases_,
