@@ -8,7 +8,7 @@ from scipy.stats import t as student
 from sklearn.kernel_ridge import KernelRidge
 
 from patrec.features.amounts.factors import Factors
-from patrec.features.amounts.regressions import Lesson, kernel_ridge, ridge
+from patrec.features.amounts.regressions import Lesson, forest, kernel_ridge, ridge
 from patrec.features.amounts.spread import Signs, Spread, margin
 from patrec.features.amounts.views import AmountScale
 
@@ -68,3 +68,16 @@ def test_the_margin_covers_gaussian_scores_on_average(count):
 def test_rows_that_share_their_error_count_as_one():
     scores, units = np.repeat([1.0, -1, 1, -1], 50), np.repeat(range(4), 50)
     assert margin(scores, units, 0.95) == pytest.approx(2.776 / 1.972, rel=1e-3)  # t₄ and t₂₀₀
+
+
+def test_rare_rows_become_centres_when_not_all_can():
+    rows = np.r_[ROWS, ROWS[:3] + 50]
+    kernel = kernel_ridge("matern", Lesson(rows, rows[:, :1], 20, 0)).basis
+    assert len(kernel.centres) == 20
+    assert kernel(rows[-3:]).max(axis=1).min() > 0.5
+
+
+def test_trees_give_back_the_steps_of_a_staircase():
+    x = np.r_[np.linspace(0, 1, 50), np.linspace(2, 3, 50), np.linspace(4, 5, 50)][:, None]
+    regression = forest(Lesson(x, np.repeat([[10.0], [20], [70]], 50, axis=0), 0, 0))
+    assert_allclose(regression(np.array([[0.5], [2.5], [9]])), [[10], [20], [70]])

@@ -340,3 +340,10 @@ def test_any_table_gives_ordered_finite_intervals_or_a_clear_error(data, count, 
 def test_bad_input_is_named(parameters, arguments, message):
     with pytest.raises(InputError, match=message):
         Quantifier(**parameters).fit(X, **{"y": PPM} | arguments)
+
+
+def test_rows_beyond_the_kernels_limit_still_teach(monkeypatch):
+    monkeypatch.setattr(training, "_MOST_CENTRES", 1)  # leaves 200
+    rows = np.random.default_rng(0).uniform(0, 4, (1300, 2))
+    y = (rows.astype(int).sum(axis=1) % 2).astype(float)  # a chessboard
+    assert Quantifier().fit(rows[:1000], y[:1000]).score(rows[1000:], y[1000:]) > 0.7

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from patrec.arrays import FloatArray
-from patrec.features.amounts.regressions import LEARNERS, Lesson, Regression
+from patrec.features.amounts.regressions import LEARNERS, Lesson, Regression, forest
 from patrec.features.amounts.views import AmountScale, View
 from patrec.kernels.pool import checkpoint
 
@@ -22,6 +22,7 @@ class Recipe(NamedTuple):
     method: str
     is_signed: bool  # whether amounts may be negative
     most_centres: int
+    n_rows: int  # before any are held out
     seed: int
 
 
@@ -57,7 +58,9 @@ class Blend:
         targets, terms = scale.forth(y, powers), list[Term]()
         for place, view in enumerate(views):
             rows = view.factors.filled(view.scaled(X))
-            for learner in LEARNERS[recipe.method]:
+            # Trees learn from all rows where the kernels cannot. They need no logarithms.
+            has_trees = is_auto and place == 0 and recipe.n_rows > recipe.most_centres
+            for learner in LEARNERS[recipe.method] + [forest] * has_trees:
                 checkpoint()
                 lesson = Lesson(rows, targets, recipe.most_centres, recipe.seed)
                 terms.append(Term(place, learner(lesson)))

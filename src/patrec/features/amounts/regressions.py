@@ -8,8 +8,10 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
 
 from patrec.arrays import FloatArray, IntArray
+from patrec.classify import ExtraTrees
 from patrec.kernels.pool import checkpoint
 
 _PENALTIES = 10.0 ** np.arange(-6, 1)
@@ -18,6 +20,8 @@ _KERNEL_COLUMNS = 256
 _COMPONENTS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20])
 _DECAYS = (0.01, 0.1, 1.0)
 _HIDDEN_UNITS = 8
+_TREES = 50
+_LEVELS = 64
 
 
 @dataclass(frozen=True)
@@ -51,10 +55,20 @@ class HiddenLayer:
 
 
 @dataclass(frozen=True)
+class Levels:
+    """The probability that a row's amount is at each of a few dozen levels."""
+
+    trees: ExtraTrees
+
+    def __call__(self, X: FloatArray) -> FloatArray:
+        return self.trees.predict_proba(X)
+
+
+@dataclass(frozen=True)
 class Regression:
     """basis(X) @ coefficients + intercepts. With no basis it is linear."""
 
-    basis: Kernel | HiddenLayer | None
+    basis: Kernel | HiddenLayer | Levels | None
     coefficients: FloatArray
     intercepts: FloatArray
 
@@ -131,7 +145,7 @@ def kernel_ridge(name: Literal["laplace", "matern"], lesson: Lesson) -> Regressi
     columns = columns[relevance[columns] > 0]
     stretch = relevance[columns]
     stretch /= 4 * stretch.sum() if name == "laplace" else 2 * np.linalg.norm(stretch)
-    rows = np.random.default_rng(lesson.seed).permutation(len(lesson.X))[: lesson.most_centres]
+    rows = _spread_out(lesson.X[:, columns] * stretch, lesson.most_centres, lesson.seed)
     X, targets = lesson.X[rows], lesson.targets[rows]
     kernel = Kernel(name, columns, stretch, X[:, columns] * stretch)
     gram, means = kernel(X), targets.mean(axis=0)
@@ -140,6 +154,30 @@ def kernel_ridge(name: Literal["laplace", "matern"], lesson: Lesson) -> Regressi
         for each in _KERNEL_PENALTIES
     ]
     return Regression(kernel, np.hstack(solved), np.tile(means, len(solved)))
+
+
+def forest(lesson: Lesson) -> Regression:
+    ranks = rankdata(lesson.targets[:, 0], "min") - 1
+    levels = np.unique(ranks * _LEVELS // len(ranks), return_inverse=True)[1]
+    share = min(1 / 3, 64 / lesson.X.shape[1])
+    trees = ExtraTrees(_TREES, max_features=share, random_state=lesson.seed, n_jobs=1)
+    means = [np.bincount(levels, target) / np.bincount(levels) for target in lesson.targets.T]
+    return Regression(
+        Levels(trees.fit(lesson.X, levels)), np.transpose(means), np.zeros(len(means))
+    )
+
+
+def _spread_out(points: FloatArray, count: int, seed: int) -> IntArray:
+    """Half at random, then each time the farthest from all so far, so that rare kinds are kept."""
+    if len(points) <= count:
+        return np.arange(len(points))
+    rows = np.random.default_rng(seed).permutation(len(points))[: count // 2].tolist()
+    lengths = (points**2).sum(axis=1)
+    nearest = (lengths[rows] - 2 * points @ points[rows].T).min(axis=1) + lengths
+    while len(rows) < count:
+        rows.append(row := int(nearest.argmax()))
+        nearest = np.minimum(nearest, lengths + lengths[row] - 2 * (points @ points[row]))
+    return np.unique(rows)
 
 
 def _linear(

@@ -81,7 +81,7 @@ class Training:
         def fit(place: int) -> Tested:
             rows, output = samples[place], cells[place][1]
             centres = max(_ROWS_IN_ANY_CASE, int(shares[place] ** 0.5 * _MOST_CENTRES))
-            recipe = Recipe(method, is_signed[output], centres, self.seed)
+            recipe = Recipe(method, is_signed[output], centres, len(rows), self.seed)
             return fit_curve(self.X[rows], self.Y[rows, output], _trials(splits[place]), recipe)
 
         with single_blas_thread(), warnings.catch_warnings():
