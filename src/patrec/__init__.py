@@ -22,7 +22,7 @@ _HOMES = {
     "read": "data",
     "save": "store",
 }
-_PACKAGES = ("classify", "decide", "evaluate", "stats")
+_PACKAGES = ("classify", "decide", "demos", "evaluate", "features", "signals", "stats")
 
 
 def __getattr__(name: str) -> Any:

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.io import savemat
 
-from patrec.data import guards, read, read_cells
+from patrec.data import read, read_cells, source
 from patrec.errors import InputError
 
 FRAME = pd.DataFrame({"a": [1.5, 2.5, 3.5], "b": [4, 6, 5], "label": ["p", "q", "p"]})
@@ -99,9 +99,9 @@ def test_a_sheet_for_a_file_without_sheets_is_noted(write):
     ],
 )
 def test_each_limit_holds(write, monkeypatch, limit, forms):
-    monkeypatch.setattr(guards, limit, 1)
+    monkeypatch.setattr(source, limit, 1)
     for form in forms:
-        with pytest.raises(InputError, match="past the limit of 1"):
+        with pytest.raises(InputError, match="more than 1 .*the limit"):
             read(write(FILES[form]))
 
 
@@ -118,11 +118,14 @@ def packed_claim(size):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (claiming((10**6, 10**6)), "past the limit"),
+        (claiming((10**6, 10**6)), "which is the limit"),
         (claiming((10**4, 10**4)), "cut off"),
-        (zipped({"X.npy": claiming((10**6, 10**6))}), "past the limit"),
+        (zipped({"X.npy": claiming((10**6, 10**6))}), "which is the limit"),
         (packed_claim(2**32 - 8), "cut off"),
-        (saved(lambda file: savemat(file, {"X": sparse.csc_array((10**8, 10))})), "past the limit"),
+        (
+            saved(lambda file: savemat(file, {"X": sparse.csc_array((10**8, 10))})),
+            "which is the limit",
+        ),
     ],
     ids=range(5),
 )

@@ -121,7 +121,7 @@ def test_a_fault_is_named(write, text, cause):
 
 
 def test_the_limit_on_cells_holds_for_all_files_together(write, monkeypatch):
-    monkeypatch.setattr("patrec.data.guards.MOST_CELLS", 5)
+    monkeypatch.setattr("patrec.data.source.MOST_CELLS", 5)
     first, second = (write(TS + "1,2:3,4:b\n", name) for name in ("1.ts", "2.ts"))
     read(first)
     with pytest.raises(InputError, match="limit"):

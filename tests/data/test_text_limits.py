@@ -54,7 +54,7 @@ def test_too_many_columns_are_refused_below_the_head(write):
 
 def test_too_many_cells_are_refused(write, monkeypatch):
     monkeypatch.setattr(source, "MOST_CELLS", 899)
-    with pytest.raises(InputError, match="300 × 3 cells, and the limit is 899"):
+    with pytest.raises(InputError, match="more than 899 cells, which is the limit"):
         read(write(ROWS))
 
 

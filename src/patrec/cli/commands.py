@@ -3,16 +3,15 @@
 import io
 import os
 import sys
-from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import patrec
-from patrec.cli.interrupt import tidying_up
+from patrec.cli.app import announcing_compilation, app, load_model, read_data, save_model
 from patrec.cli.options import (
     Data,
     Encoding,
@@ -37,19 +36,8 @@ from patrec.cli.output import (
     write_json,
     write_table,
 )
+from patrec.cli.recalibrate import recalibrate
 from patrec.errors import InputError
-
-if TYPE_CHECKING:
-    from patrec.data import Dataset
-    from patrec.recognizer import Recognizer
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 
 
 def _print_version(wanted: bool) -> None:
@@ -76,6 +64,21 @@ def train(
     time: Time = None,
     ignore: Ignore = None,
     use: Use = None,
+    amount: Annotated[
+        list[str] | None, Option(metavar="COL", help="Also learn this concentration. Repeatable.")
+    ] = None,
+    compensate: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COL", help="Take this ambient channel's effect out of the rest. Repeatable."
+        ),
+    ] = None,
+    window: Annotated[
+        int | None, Option(metavar="N", min=1, help="Cut long runs into windows of N steps.")
+    ] = None,
+    step: Annotated[
+        int | None, Option(metavar="N", min=1, help="Steps between windows. Default: half of one.")
+    ] = None,
     method: Annotated[str, Option(metavar="NAME", help="One of `patrec methods`.")] = "auto",
     loss: Annotated[
         Path | None,
@@ -96,15 +99,14 @@ def train(
 ) -> None:
     """Audit labelled samples, learn from them, validate, and write a model."""
     check_target(out, [*data, loss])
-    from patrec.store import save
-
     costs = None if loss is None else patrec.decide.read_loss(loss, encoding)
-    samples = _read(
+    samples = read_data(
         data,
         ignore,
         label=label,
         group=group,
         time=time,
+        amount=amount or (),
         sheet=sheet,
         recording=recording,
         strings=strings,
@@ -116,14 +118,15 @@ def train(
         reject_cost=reject_cost,
         unknown_rate=unknown_rate,
         use=use or (),
+        compensate=compensate or (),
+        window=window,
+        step=step,
         random_state=seed,
         verbose=True,
     )
     with noting():
-        model.fit(samples)
-    with tidying_up():
-        save(model.set_params(verbose=False), out)
-    print_result(f"{model.summary()}\n{'Saved':<13}{out}", model.facts(), as_json)
+        model.fit(samples, amounts=samples.amounts if amount else None)
+    save_model(model, out, as_json)
 
 
 @app.command()
@@ -135,18 +138,26 @@ def predict(
     ] = None,
     ignore: Ignore = None,
     sheet: Sheet = None,
+    recording: Recording = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Decide on new samples: a row of CSV for each, in input order."""
     if out:
         check_target(out, [model, *data])
-    with noting() as notes, _announcing_compilation():
-        recognizer = _load(model)
-        samples = _read(data, ignore, sheet=sheet, encoding=encoding, layout=recognizer.layout_)
+    with noting() as notes, announcing_compilation():
+        recognizer = load_model(model)
+        samples = read_data(
+            data,
+            ignore,
+            sheet=sheet,
+            recording=recording,
+            encoding=encoding,
+            layout=recognizer.layout_,
+        )
         decisions = recognizer.decide(samples).astype({"best": object})  # a label is not rounded
     if as_json:
-        rows = decisions.to_dict("records")
+        rows = decisions.astype(object).where(decisions.notna(), None).to_dict("records")
         write_json({"decisions": rows, "warnings": [*samples.notes, *notes]}, out)
     else:
         write_table(decisions, out)
@@ -167,21 +178,26 @@ def evaluate(
     ] = None,
     ignore: Ignore = None,
     sheet: Sheet = None,
+    recording: Recording = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Score a model on labelled samples."""
+    from patrec.recognizer.describing import amount_lines
     from patrec.recognizer.summary import as_text, class_tables, score_facts, score_lines
 
-    with noting() as notes, _announcing_compilation():
-        recognizer = _load(model)
-        samples = _read(
+    with noting() as notes, announcing_compilation():
+        recognizer = load_model(model)
+        amounts, quantified = recognizer.parts.amounts, {}
+        samples = read_data(
             data,
             ignore,
             label=label,
             group=group,
             time=time,
+            amount=amounts.names if amounts else (),
             sheet=sheet,
+            recording=recording,
             encoding=encoding,
             layout=recognizer.layout_,
         )
@@ -191,9 +207,15 @@ def evaluate(
                 "against. Name the column of classes with --label, or use `patrec predict`."
             )
         scores = recognizer.evaluate(samples)
-    facts = score_facts(scores) | {"warnings": [*samples.notes, *notes]}
-    text = f"{as_text(score_lines(scores, recognizer.rule_))}\n\n{class_tables(scores)}"
+        if amounts and samples.amounts is not None:
+            quantified = amounts.scores(recognizer.decide(samples), samples.amounts)
+    facts = score_facts(scores) | {"amounts": quantified, "warnings": [*samples.notes, *notes]}
+    lines = score_lines(scores, recognizer.rule_) + amount_lines(quantified)
+    text = f"{as_text(lines)}\n\n{class_tables(scores)}"
     print_result(text.rstrip(), facts, as_json)
+
+
+app.command()(recalibrate)
 
 
 @app.command()
@@ -214,15 +236,15 @@ def inspect(
     from patrec.store.archive import is_meant_as_model
 
     if len(files) == 1 and is_meant_as_model(files[0]):
-        with _announcing_compilation():
-            recognizer = _load(files[0])
+        with announcing_compilation():
+            recognizer = load_model(files[0])
         note(recognizer.notes_)
         return print_result(recognizer.summary(), recognizer.facts(), as_json)
 
     from patrec.evaluate.auditing import audit, finding_lines
     from patrec.recognizer.summary import as_text
 
-    samples = _read(
+    samples = read_data(
         files,
         ignore,
         label=label,
@@ -254,30 +276,6 @@ def methods(as_json: Json = False) -> None:
     lines = [f"{'auto':<10}the default: a blend of {', '.join(BLENDED[:-1])} and {BLENDED[-1]}"]
     lines += [f"{each.name:<10}{each.description}" for each in METHODS.values()]
     print_result("\n".join(lines), {"methods": rows}, as_json)
-
-
-def _announcing_compilation() -> AbstractContextManager[None]:
-    from patrec.kernels.compiling import NOTICE, when_compiling
-
-    return when_compiling(lambda: tell(NOTICE))
-
-
-def _load(path: Path) -> "Recognizer":
-    from patrec.recognizer import Recognizer
-
-    model = patrec.load(path)
-    if not isinstance(model, Recognizer):
-        raise InputError(
-            f"{path} holds a bare {type(model).__name__}, and commands need a Recognizer. "
-            "Open it in Python with patrec.load, or make a model with `patrec train`."
-        )
-    return model
-
-
-def _read(data: list[Path], ignore: list[str] | None, **options: Any) -> "Dataset":
-    samples = patrec.read(*data, ignore=ignore or (), **options)
-    note(samples.notes)
-    return samples
 
 
 def run(arguments: list[str] | None = None) -> None:

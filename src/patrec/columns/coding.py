@@ -44,7 +44,7 @@ class _Faults:
                 kind,
                 f"{_WORDING[kind][0].format(self.examples[kind])} are treated as missing: "
                 f"{counted(columns.total(), 'cell')} in {listed(columns)}.",
-                f"They are filled from similar rows. {_WORDING[kind][1]}",
+                f"They are filled from similar rows or nearby steps. {_WORDING[kind][1]}",
                 tuple(columns),
             )
             for kind, columns in self.counts.items()

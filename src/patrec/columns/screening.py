@@ -25,7 +25,7 @@ from patrec.data.source import listed
 from patrec.errors import InputError, closest_hint
 from patrec.limits import MOST_COLUMNS
 
-LABEL, GROUP, TIME = "the label", "the group", "the time"
+LABEL, GROUP, TIME, AMOUNT = "the label", "the group", "the time", "an amount"
 _CONSTANT, _EMPTY, _DUPLICATE = "constant", "empty", "a copy of another"
 _KEEP = "Keep a measurement with --use"
 # For each reason to leave a column out: the kind of finding, and the remedy.
@@ -36,7 +36,7 @@ _REPORTED = {
     IDENTIFIER: ("identifier", f"{_KEEP}; name a group with --group."),
     COUNTER: ("counter", f"{_KEEP}; validate in its order with --time."),
     TIMESTAMP: ("timestamp", f"{_KEEP}; validate by it with --time or --group."),
-    **dict.fromkeys((LABEL, GROUP, TIME), ("role", "Drop it from X.")),
+    **dict.fromkeys((LABEL, GROUP, TIME, AMOUNT), ("role", "Drop it from X.")),
 }
 _MOST_CATEGORIES = 50
 

@@ -48,7 +48,7 @@ def parse_body(body: Body, numbers: list[str], decimal: str, repeating: Collecti
     data = body.source.data
     blocks = cut(data, body.first_line, min(_BYTES_A_COLUMN * body.width, _LARGEST_BLOCK))
     most_rows = min(sum(block.line_count for block in blocks), len(data) // len(body.names) + 1)
-    body.source.check_size(most_rows, len(body.names))
+    body.source.check_size(columns=len(body.names), cells=most_rows * len(body.names))
     lines, values = np.empty(most_rows, np.intp), np.empty((len(numbers), most_rows))
     table = Parsed(lines, values, {}, {}, [], defaultdict(list))
     odd, text, start = [], [], 0

@@ -56,7 +56,7 @@ class Dataset:
     X: Any
     y: "pd.Series[str] | None"
     groups: "pd.Series[str] | None"
-    amounts: "pd.Series[float] | None"
+    amounts: Any
     extras: pd.DataFrame
     notes: tuple[str, ...]
     order: tuple[str, ...] = ()

@@ -90,7 +90,7 @@ def _find_body(source: Source, request: Request) -> tuple[Body, Header, list[Row
     if not head:
         next((row for row in split_rows(source, delimiter) if any(row.cells)), None)  # May raise.
         raise source.error("has no data rows. Export the data again.")
-    source.check_size(1, len(typical_rows(head)[0]) - 1)  # The last may be a trailing separator's.
+    source.check_size(columns=len(typical_rows(head)[0]) - 1)  # less a trailing separator's
     header = find_header(source, head, delimiter, request)
     above = [row.cells for row in head if row.line < header.first_data_line]
     head = [row for row in head if row.line >= header.first_data_line and row.cells not in above]

@@ -152,7 +152,7 @@ def check_width(source: Source, line: str) -> None:
     """Refuse a line of far too many cells before it is split."""
     if len(line) > MOST_COLUMNS:
         counts = [line.count(delimiter) for delimiter in "\t;,|"]
-        source.check_size(1, max(counts) or len(line.split(maxsplit=MOST_COLUMNS)))
+        source.check_size(columns=max(counts) or len(line.split(maxsplit=MOST_COLUMNS)))
 
 
 def _is_tab_aligned(head: list[Row]) -> bool:

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 
 from patrec.data.source import Source
 from patrec.errors import InputError
-from patrec.limits import MOST_BYTES, MOST_CELLS, MOST_COLUMNS
 
 _LINE_OUTSIDE_QUOTES = re.compile(r'("[^"]*")|\bline(?=s?\b)')
 
@@ -42,22 +41,10 @@ def reading_as(source: Source, kind: str) -> Iterator[None]:
         ) from None
 
 
-def check_size(source: Source, *, columns: int = 0, cells: int = 0, unpacked: int = 0) -> None:
-    for size, most, what in (
-        (columns, MOST_COLUMNS, "columns"),
-        (cells, MOST_CELLS, "cells"),
-        (unpacked, MOST_BYTES, "bytes when unpacked"),
-    ):
-        if size > most:
-            raise source.error(
-                f"has {size:,} {what}, past the limit of {most:,}. Keep a part of the data."
-            )
-
-
 def open_zip(source: Source) -> zipfile.ZipFile:
     with reading_as(source, "an Excel workbook, an ODS or .npz file or another zip archive"):
         archive = zipfile.ZipFile(io.BytesIO(source.data))
-    check_size(source, unpacked=sum(entry.file_size for entry in archive.infolist()))
+    source.check_size(unpacked=sum(entry.file_size for entry in archive.infolist()))
     return archive
 
 

@@ -16,7 +16,6 @@ import pandas as pd
 from patrec.arrays import FloatArray
 from patrec.data.dataset import Dataset, Layout
 from patrec.data.formats import suffix_of
-from patrec.data.guards import check_size
 from patrec.data.listing import Catalogue, file_details
 from patrec.data.roles import Request
 from patrec.data.samples import described
@@ -83,7 +82,7 @@ def read_images(catalogue: Catalogue, request: Request, lone: Source | None = No
         return iter([lone]) if lone else (open_source(catalogue.root / file) for file in files)
 
     grid = _trained_grid(source, layout) if layout else _common_grid(sources())
-    check_size(source, columns=grid.values(), cells=len(files) * grid.values())
+    source.check_size(columns=grid.values(), cells=len(files) * grid.values())
     pixels = np.empty((len(files), grid.values()))
     changed = defaultdict(list)
     for row, file, each in zip(pixels, files, sources(), strict=True):
@@ -109,7 +108,7 @@ def on_one_grid(paths: list[Path], parts: list[Dataset]) -> list[Dataset]:
     if len(found) < len(parts):
         return parts
     common = _fitted(found[0]._replace(has_colour=any(grid.has_colour for grid in found)))
-    check_size(Source(str(paths[-1])), cells=common.values() * sum(len(part.X) for part in parts))
+    Source(str(paths[-1])).check_size(cells=common.values() * sum(len(part.X) for part in parts))
     matched = []
     for path, part, grid in zip(paths, parts, found, strict=True):
         if grid != common:
@@ -124,7 +123,7 @@ def on_one_grid(paths: list[Path], parts: list[Dataset]) -> list[Dataset]:
 def _trained_grid(source: Source, layout: Layout) -> Grid:
     grid = grid_of([*layout.columns, *layout.unused])
     if grid:
-        check_size(source, columns=grid.values())
+        source.check_size(columns=grid.values())
     if grid is None or not set(layout.columns) <= set(grid.names()):
         raise source.error(
             f"holds pixels, but the model was trained on {listed(layout.columns)}. "

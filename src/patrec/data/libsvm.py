@@ -46,7 +46,7 @@ def read_libsvm(source: Source, request: Request) -> Dataset:
     if request.layout:
         indices = np.concatenate([block.indices for block in blocks])
         first, names = _aligned(source, indices, request.layout)
-        source.check_size(len(lines), len(names))
+        source.check_size(columns=len(names), cells=len(lines) * len(names))
     else:
         first, names = _spanned(source, blocks, len(lines))
     labels, amounts = _targets(source, blocks, lines)
@@ -74,7 +74,8 @@ def widened(datasets: list[Dataset]) -> list[Dataset]:
             "Some of these LIBSVM files count features from 0 and others from 1. "
             "Write them all the same way."
         )
-    Source("The set of files").check_size(sum(len(data.X) for data in datasets), len(names))
+    rows = sum(len(data.X) for data in datasets)
+    Source("The set of files").check_size(columns=len(names), cells=rows * len(names))
     return [replace(data, X=data.X.reindex(columns=names, fill_value=0.0)) for data in datasets]
 
 

@@ -60,8 +60,10 @@ def may_list_files(data: Dataset) -> bool:
         return False
     head = pd.concat([data.X.iloc[:200], None if data.y is None else data.y.iloc[:200]], axis=1)
     names = [name for name in head.columns if _names_files(name, head[name].iloc[:1])]
+    if not names:
+        return False
     features = head[data.X.columns].astype(str).fillna("")
-    return bool(names) and not _has_features(features.drop(columns=names, errors="ignore"))
+    return not _has_features(features.drop(columns=names, errors="ignore"))
 
 
 def read_listing(

@@ -11,7 +11,7 @@ import numpy as np
 
 from patrec.data.cells import canonical
 from patrec.data.dataset import Dataset
-from patrec.data.guards import check_size, reading_as
+from patrec.data.guards import reading_as
 from patrec.data.matrices import read_variables
 from patrec.data.npy import checked_sparse
 from patrec.data.roles import Request
@@ -70,7 +70,7 @@ def _single_variables(variables: Variables, data: bytes) -> Iterator[bytes]:
         if kind == _COMPRESSED:
             start = zlib.decompressobj().decompress(element[8:1024], 8)
             size = 8 + struct.unpack_from(order + "I", start, 4)[0]
-            check_size(variables.source, unpacked=(unpacked := unpacked + size))
+            variables.source.check_size(unpacked=(unpacked := unpacked + size))
             # With room to spare, the stream is read to its checksum, unless it is too long.
             element = memoryview(zlib.decompressobj().decompress(element[8:], size + 8))
         kind, body = next(_parts(element, order))
@@ -113,7 +113,7 @@ def _check_array(source: Source, body: memoryview, order: str) -> int:
         (1,) if kind == _OPAQUE else struct.unpack(f"{order}{len(parts[1][1]) // 4}I", parts[1][1])
     )
     count, inner = math.prod(shape), int(kind in (_FUNCTION, _OPAQUE))
-    check_size(source, cells=count)
+    source.check_size(cells=count)
     if kind == _CELL:
         inner = count
     elif kind in (_STRUCT, _OBJECT):

@@ -9,7 +9,6 @@ import pandas as pd
 
 from patrec.data.dataset import Dataset
 from patrec.data.delimited import read_delimited
-from patrec.data.guards import check_size
 from patrec.data.matrix_recordings import read_recordings
 from patrec.data.roles import LABEL_NAMES, Request, assign_roles, folded, training_order
 from patrec.data.sheet import as_delimited
@@ -162,7 +161,7 @@ def _table(variables: Variables, samples: str, axis: int) -> tuple[pd.DataFrame,
     """Samples × features, and whether the features have names."""
     source, array = variables.source, variables.arrays[samples]
     if fields := array.dtype.names:
-        check_size(source, columns=len(fields))
+        source.check_size(columns=len(fields))
         names = column_names(source, fields)
         return _frame({name: array[field] for name, field in zip(names, fields, strict=True)}), True
     if is_vector(array):
@@ -170,7 +169,7 @@ def _table(variables: Variables, samples: str, axis: int) -> tuple[pd.DataFrame,
     elif axis:
         source.note(f'"{samples}" is read as features × samples, with a sample in each column.')
         array = array.T
-    check_size(source, columns=array.shape[1], cells=math.prod(array.shape))
+    source.check_size(columns=array.shape[1], cells=math.prod(array.shape))
     if not isinstance(array, np.ndarray):
         array = array.toarray()
     names, named = variables.take_names(array.shape[1])

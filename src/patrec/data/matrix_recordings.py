@@ -6,7 +6,6 @@ import pandas as pd
 from patrec.arrays import Array
 from patrec.data.channels import recordings_of
 from patrec.data.dataset import Dataset, Layout
-from patrec.data.guards import check_size
 from patrec.data.roles import Request
 from patrec.data.source import listed
 from patrec.data.typed import as_text
@@ -39,7 +38,7 @@ def read_recordings(
             f'"{samples}" has the recordings along axis {axis + 1}, the steps along axis '
             f"{others[1 - across]} and the channels along axis {others[across]}."
         )
-    check_size(source, columns=matrices[0].shape[across])
+    source.check_size(columns=matrices[0].shape[across])
     channels, _ = variables.take_names(matrices[0].shape[across])
     variables.note_unused()
     recordings: list[Array] = [

@@ -10,7 +10,7 @@ import numpy as np
 
 from patrec.arrays import Array
 from patrec.data.dataset import Dataset
-from patrec.data.guards import check_size, open_zip, reading_as
+from patrec.data.guards import open_zip, reading_as
 from patrec.data.matrices import read_variables
 from patrec.data.roles import Request
 from patrec.data.source import Source
@@ -46,7 +46,7 @@ def read_npz(source: Source, request: Request) -> Dataset:
 
 def checked_sparse(source: Source, matrix: Any) -> Any:
     """SciPy trusts the indices, and writes out of bounds with wrong ones."""
-    check_size(source, cells=math.prod(matrix.shape))
+    source.check_size(cells=math.prod(matrix.shape))
     if hasattr(matrix, "check_format"):
         matrix.check_format(full_check=True)
         if (np.diff(matrix.indptr) < 0).any():
@@ -66,7 +66,7 @@ def _load(variables: Variables, name: str, stream: IO[bytes], size: int) -> None
         variables.unreadable[name] = fault
         return
     count = math.prod(shape)
-    check_size(variables.source, cells=count * len(dtype.names or [name]))
+    variables.source.check_size(cells=count * len(dtype.names or [name]))
     if count * dtype.itemsize != size - stream.tell():
         raise ValueError(f"the header promises {count:,} values, which the rest does not match")
     stream.seek(0)

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from patrec.data.dataset import Dataset
-from patrec.data.guards import check_size, reading_as
+from patrec.data.guards import reading_as
 from patrec.data.roles import Request, assign_roles
 from patrec.data.source import Source
 from patrec.data.typed import assemble_typed, column_names, text_columns
@@ -25,7 +25,7 @@ def read_parquet(source: Source, request: Request) -> Dataset:
         groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
         rows = max(metadata.num_rows, sum(group.num_rows for group in groups))
         unpacked = sum(group.total_byte_size for group in groups)
-        check_size(source, columns=len(schema), cells=rows * len(schema), unpacked=unpacked)
+        source.check_size(columns=len(schema), cells=rows * len(schema), unpacked=unpacked)
         column_names(source, schema.names)
         flat = [field.name for field in schema if not _is_nested(field.type)]
         # Kept as a dictionary, a long text that fills many rows is unpacked only once.
@@ -48,7 +48,7 @@ def read_feather(source: Source, request: Request) -> Dataset:
     with reading_as(source, "a Feather file"):
         file = pyarrow.dataset.IpcFileFormat().make_fragment(pa.py_buffer(source.data))
         schema = file.physical_schema
-        check_size(source, columns=len(schema), cells=file.count_rows() * len(schema))
+        source.check_size(columns=len(schema), cells=file.count_rows() * len(schema))
         stored = pa.ipc.open_file(pa.py_buffer(source.data)).read_all()
         return _read_table(source, stored, schema, request)
 

@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias
 
 import pandas as pd
 
+from patrec.data.amounts import amounts_in
 from patrec.data.assembly import label_notes
 from patrec.data.dataset import Dataset, Layout
 from patrec.data.folder import read_folder
-from patrec.data.guards import check_size
 from patrec.data.images import grid_of, on_one_grid
 from patrec.data.joining import join, said_once
 from patrec.data.kinds import read_samples
@@ -30,6 +30,7 @@ def read(
     label: str | Literal[False] | None = None,
     group: str | None = None,
     time: str | None = None,
+    amount: Sequence[str] = (),
     ignore: Sequence[str] = (),
     encoding: str | None = None,
     layout: Layout | None = None,
@@ -52,6 +53,8 @@ def read(
     time
         The column that says when each sample was taken: numbers, dates or clock times. Within
         recordings it is the step axis, and each recording's first value is its time.
+    amount
+        Columns such as concentrations, for `Dataset.amounts`.
     ignore
         Columns that are not features. They go to `Dataset.extras`.
     encoding
@@ -72,7 +75,8 @@ def read(
         For any fault in a file, naming the file, the place and the remedy.
     """
     ignore = [ignore] if isinstance(ignore, str) else ignore
-    aside = [*ignore, *filter(None, [time])]
+    amount = [amount] if isinstance(amount, str) else amount
+    aside = [*ignore, *amount, *filter(None, [time])]
     request = Request(
         label,
         group,
@@ -90,6 +94,8 @@ def read(
     data = _read_paths(paths, request)
     if not layout:
         _check_ignored(paths[0], data, ignore)
+    if amount:
+        data = replace(data, amounts=amounts_in(Source(str(paths[0])), data, amount, bool(layout)))
     if time:
         data = replace(data, times=_times(paths[0], data, time))
     return data if data.y is None else replace(data, notes=(*data.notes, *label_notes(data.y)))
@@ -101,7 +107,7 @@ def _read_paths(paths: list[Path], request: Request) -> Dataset:
         part, is_sparse = _read_path(path, request)
         parts.append(part)
         all_sparse &= is_sparse
-        check_size(Source(str(path)), cells=(cells := cells + _cell_count(part)))
+        Source(str(path)).check_size(cells=(cells := cells + _cell_count(part)))
         if not request.layout and request.label is None:
             # "The last column" must not change with each file's column order.
             request = replace(request, label=_label_column(part))

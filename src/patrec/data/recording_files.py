@@ -15,7 +15,6 @@ from patrec.data.cells import is_word, tidy
 from patrec.data.channels import as_frames
 from patrec.data.dataset import Dataset
 from patrec.data.formats import parse
-from patrec.data.guards import check_size
 from patrec.data.joining import said_once
 from patrec.data.listing import Catalogue
 from patrec.data.long import evident_recording
@@ -48,14 +47,21 @@ def read_recordings(
     """`doubtful` files are skipped, not refused, if they hold no table."""
     source, details = catalogue.source, catalogue.details
     recordings: dict[str, Recording] = {}
-    cells = 0
+    cells, faults = 0, []
     for file in catalogue.files:
         try:
             recording = read_recording(open_source(catalogue.root / file), request)
-        except InputError:
+        except InputError as error:
             if file in doubtful:
                 continue
-            raise
+            if isinstance(error, SeveralSamples) or not request.layout:
+                raise
+            # One bad file should not keep a model from answering the others.
+            faults.append(error)
+            channels, notes = list(request.layout.columns), (f"{error} It is read as gaps.",)
+            recording = Recording(
+                file, np.full((1, len(channels)), np.nan), channels, {}, (), notes
+            )
         if file in doubtful and not recording.channels:
             continue
         if request.label or not catalogue.label:
@@ -65,8 +71,10 @@ def read_recordings(
                 f"{recording.name} has no column of numbers, so it is no recording. "
                 "Move it out of the folder."
             )
-        check_size(source, cells=(cells := cells + recording.steps.size))
+        source.check_size(cells=(cells := cells + recording.steps.size))
         recordings[file] = recording
+    if faults and len(faults) == len(recordings):
+        raise faults[0]
     note_skipped(source, [file for file in doubtful if file not in recordings], "not a recording")
     catalogue = replace(catalogue, details=details.loc[list(recordings)])
     return gathered(catalogue, list(recordings.values()), request)

@@ -9,7 +9,6 @@ import pandas as pd
 from patrec.arrays import FloatArray
 from patrec.data.channels import parse_numbers, recordings_of
 from patrec.data.dataset import Dataset
-from patrec.data.guards import check_size
 from patrec.data.roles import Request, numbered
 from patrec.data.samples import free_columns, label_or_last
 from patrec.data.source import Source, counted, listed
@@ -36,7 +35,7 @@ def read_relation(
     blocks, cells = [], 0
     for line, text in zip(table.index, table[name], strict=True):
         blocks.append(_block(source, text, relation, line))
-        check_size(source, cells=(cells := cells + blocks[-1].size))
+        source.check_size(cells=(cells := cells + blocks[-1].size))
     if _rows_are_channels(blocks, inner, relation):
         channels = numbered(len(blocks[0]))
         source.note(

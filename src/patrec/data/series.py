@@ -10,7 +10,6 @@ import pandas as pd
 from patrec.arrays import FloatArray
 from patrec.data.channels import parse_numbers, recordings_of
 from patrec.data.dataset import Dataset
-from patrec.data.guards import check_size
 from patrec.data.roles import Request, numbered
 from patrec.data.samples import label_column
 from patrec.data.source import Source, counted, listed
@@ -63,7 +62,7 @@ def read_ts(source: Source, request: Request) -> Dataset:
             steps = _gaps(source, max(map(len, channels)), count)
             for position, values in enumerate(channels):
                 steps[: len(values), position] = values
-        check_size(source, cells=(cells := cells + steps.size))
+        source.check_size(cells=(cells := cells + steps.size))
         recordings.append(steps)
         lines.append(line)
     if not count or not recordings:
@@ -180,5 +179,5 @@ def _stamped_steps(source: Source, parts: list[str], line: int) -> tuple[str, Fl
 
 
 def _gaps(source: Source, steps: int, channels: int) -> FloatArray:
-    check_size(source, columns=channels, cells=steps * channels)
+    source.check_size(columns=channels, cells=steps * channels)
     return np.full((steps, channels), np.nan)

@@ -56,18 +56,15 @@ class Source:
             line,
         )
 
-    def check_size(self, rows: int, columns: int) -> None:
-        """Refuse a table past the limits. To be called before it is built."""
-        if columns > MOST_COLUMNS:
-            raise self.error(
-                f"has more than {MOST_COLUMNS:,} columns, which is the limit. "
-                "Put each sample on a line of its own, or keep fewer features."
-            )
-        if rows * columns > MOST_CELLS:
-            raise self.error(
-                f"has {rows:,} × {columns:,} cells, and the limit is {MOST_CELLS:,}. "
-                "Keep fewer rows or columns."
-            )
+    def check_size(self, *, columns: int = 0, cells: int = 0, unpacked: int = 0) -> None:
+        """Refuse what is past the limits. To be called before it is built."""
+        for size, most, what, remedy in (
+            (columns, MOST_COLUMNS, "columns", "Give each sample its own row, or keep fewer."),
+            (cells, MOST_CELLS, "cells", "Keep fewer rows or columns."),
+            (unpacked, MOST_BYTES, "bytes when unpacked", "Keep a part of the data."),
+        ):
+            if size > most:
+                raise self.error(f"has more than {most:,} {what}, which is the limit. {remedy}")
 
     def line_at(self, position: int) -> int:
         return self.data.count(b"\n", 0, position) + 1
@@ -121,7 +118,8 @@ def listed(items: Iterable[object], quote: str = '"') -> str:
     '1, 2, 3, 4, 5 and 3 more'
     """
     every = list(items)
-    shown = ", ".join(f"{quote}{str(item)[:60]}{quote}" for item in every[:5])
+    longest = 60 if quote else 200  # without quotes, an item may be a whole phrase
+    shown = ", ".join(f"{quote}{str(item)[:longest]}{quote}" for item in every[:5])
     return shown + (f" and {len(every) - 5} more" if len(every) > 5 else "")
 
 

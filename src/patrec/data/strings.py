@@ -77,7 +77,7 @@ def _may_be_symbols(cells: "pd.Series[str] | pd.Series[float]") -> bool:
     if cells.dtype != np.float64:
         return _are_symbols(cells)
     # Digits have been read as whole numbers, or as gaps where they are too many for a float.
-    values = cells.fillna(1e300).to_numpy()
+    values = cells.iloc[:: len(cells) // _SAMPLE + 1].fillna(1e300).to_numpy()
     return bool((values % 1 == 0).all() and np.median(values) >= 1e6)
 
 

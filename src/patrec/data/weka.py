@@ -13,7 +13,6 @@ import pandas as pd
 from patrec.data.assembly import assemble
 from patrec.data.cells import canonical, tidy, to_numbers, to_text
 from patrec.data.dataset import Dataset
-from patrec.data.guards import check_size
 from patrec.data.relational import read_relation
 from patrec.data.roles import Request, assign_roles
 from patrec.data.source import Source
@@ -62,7 +61,7 @@ def read_arff(source: Source, request: Request) -> Dataset:
     kinds = dict(zip(names, (kind for _, kind in content["attributes"]), strict=True))
     nominal = {name: kind for name, kind in kinds.items() if isinstance(kind, list)}
     numeric = {name for name, is_numeric in zip(names, lines.is_numeric, strict=True) if is_numeric}
-    check_size(source, cells=source.data.count(b"\n", start) * len(names))
+    source.check_size(cells=source.data.count(b"\n", start) * len(names))
     rows = _rows(lines, content["data"])
     parse = _parse_sparse if is_sparse else _parse_dense
     if lines.relation:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from patrec.data.cells import tidy
-from patrec.data.guards import check_size
 from patrec.data.relational import Relation
 from patrec.data.source import Source
 
@@ -89,6 +88,6 @@ class Lines:
             inner[name] = is_numeric
             return ""
         self.is_numeric.append(is_numeric)
-        check_size(self.source, columns=len(self.is_numeric))
+        self.source.check_size(columns=len(self.is_numeric))
         is_string = is_numeric or kind.lower() in ("date", "relational")
         return f"@attribute {name} {'string' if is_string else kind}"

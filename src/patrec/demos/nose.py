@@ -12,7 +12,6 @@ import pandas as pd
 
 from patrec.arrays import FloatArray
 from patrec.data import Dataset
-from patrec.data.guards import check_size
 from patrec.data.source import Source
 from patrec.demos.sensors import AIR_SPREAD, USUAL_AIR, SensorArray, generator
 from patrec.errors import InputError, closest_hint
@@ -196,7 +195,7 @@ class NoseSimulator:
         )
         require_count("repeats", repeats)
         count = len(given) * repeats * (1 if self.own_days else len(self.labels))
-        check_size(Source("The simulation"), cells=count * steps * len(self.channels))
+        Source("The simulation").check_size(cells=count * steps * len(self.channels))
         return [
             sniff
             for turn, day in enumerate(sorted(set(map(int, given))))

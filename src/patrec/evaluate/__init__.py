@@ -1,5 +1,6 @@
-"""Splits that do not flatter, and scores with intervals."""
+"""Audits of the data, splits that do not flatter, and scores with intervals."""
 
+from patrec.evaluate.auditing import Finding, audit
 from patrec.evaluate.curves import (
     calibration_error,
     error_reject_curve,
@@ -13,7 +14,9 @@ from patrec.evaluate.scores import Scores, score_decisions
 
 __all__ = [
     "Estimate",
+    "Finding",
     "Scores",
+    "audit",
     "calibration_error",
     "error_reject_curve",
     "estimate_accuracy",

@@ -13,7 +13,7 @@ from patrec.arrays import Array, BoolArray, IntArray
 from patrec.data.source import counted, listed
 from patrec.errors import DataNote, closest_hint
 from patrec.evaluate.breakdown import confusion_table
-from patrec.evaluate.intervals import share_interval
+from patrec.evaluate.intervals import cross_validated_interval, share_interval
 from patrec.evaluate.refitting import Refitter
 from patrec.evaluate.splits import Split
 from patrec.stats.validation import require, require_count, seed_from
@@ -200,20 +200,14 @@ def _predictions(
 
 
 def _interval(hits: Array, units: IntArray, labels: IntArray, scheme: str) -> tuple[float, float]:
-    """`hits` has the share of each row's predictions that were right.
-
-    The factors on the variance bring the coverage to 95% on simulated data.
-    """
+    """`hits` has the share of each row's predictions that were right."""
     if (n_units := len(np.unique(units))) == 1:
         return 0.0, 1.0
     if scheme == "hold-out":
-        inflation = 1.0
-    elif scheme == "bootstrap":  # a mean over resamples hides part of the spread between groups
-        inflation = 1.0 if n_units == len(hits) else 1.7
-    else:  # rows teach each other's models, which ties their errors, and most of all near chance
-        by_chance = 1 - np.sum((np.bincount(labels) / len(labels)) ** 2)
-        inflation = 1.1 + 0.5 * min(1, (1 - hits.mean()) / by_chance) ** 2
-    return share_interval(hits, units, inflation)
+        return share_interval(hits, units)
+    if scheme == "bootstrap":  # a mean over resamples hides part of the spread between groups
+        return share_interval(hits, units, 1.0 if n_units == len(hits) else 1.7)
+    return cross_validated_interval(hits, units, labels)
 
 
 def _632_plus(left_out: float, labels: IntArray, resubstituted: IntArray) -> float:

@@ -5,8 +5,6 @@ from scipy.special import betaincinv, stdtrit
 
 from patrec.arrays import Array, IntArray
 
-# The folds' models share training rows, so they err together. Set on simulated data.
-CROSS_VALIDATED = 1.2
 _UNSEEN_LOSS = 0.3
 
 
@@ -39,3 +37,18 @@ def share_interval(
         min(highest_low, float(betaincinv(right, wrong + 1, 0.025))) if right else 0.0,
         float(betaincinv(right + 1, wrong, 0.975)) if wrong else 1.0,
     )
+
+
+def cross_validated_interval(hits: Array, units: IntArray, labels: IntArray) -> tuple[float, float]:
+    """Rows teach each other's models, which ties their errors, and most of all near chance.
+
+    The factors on the variance bring the coverage to 95% on simulated data.
+    """
+    sizes = np.bincount(labels)
+    by_chance = 1 - np.sum((sizes / len(labels)) ** 2)
+    nearness = min(1, (1 - hits.mean()) / by_chance) if by_chance else 0
+    low, high = share_interval(hits, units, 1.1 + 0.5 * nearness**2)
+    # It may have learned only which class is commonest, and that may be the luck of this sample.
+    if low <= (guesses := labels == sizes.argmax()).mean():
+        low = min(low, share_interval(guesses)[0])
+    return low, high

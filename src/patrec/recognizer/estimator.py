@@ -9,36 +9,41 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from patrec.arrays import Array, FloatArray
+from patrec.arrays import Array, FloatArray, IntArray
 from patrec.columns.given import group_numbers, time_numbers, unpacked
-from patrec.columns.labels import as_trained, label_array, name_of, training_labels
-from patrec.columns.screening import GROUP, LABEL, TIME
-from patrec.columns.table import as_table, has_names, named_table
+from patrec.columns.labels import as_trained, label_array, name_of
+from patrec.columns.table import has_names
 from patrec.data import Dataset, Layout
 from patrec.data.source import counted, listed
 from patrec.decide import DecisionRule
-from patrec.errors import DataNote, InputError, closest_hint
+from patrec.errors import DataNote, closest_hint
 from patrec.evaluate import Scores, score_decisions
-from patrec.evaluate.auditing import audit, examine
-from patrec.evaluate.splits import choose_split, dependent_units
+from patrec.evaluate.splits import dependent_units
 from patrec.kernels.pool import single_blas_thread
-from patrec.recognizer import summary
-from patrec.recognizer.ensemble import most_rows
+from patrec.recognizer.amounts import Amounts
+from patrec.recognizer.describing import facts_of, summary_of
+from patrec.recognizer.drift import Recalibrated, pick
+from patrec.recognizer.ensemble import Ensemble, most_rows
+from patrec.recognizer.intake import Intake, alarm_notes
+from patrec.recognizer.learning import Job
+from patrec.recognizer.material import Material
 from patrec.recognizer.methods import Method, methods_for
 from patrec.recognizer.origin import Origin
+from patrec.recognizer.parts import Parts
 from patrec.recognizer.progress import progress_bar
-from patrec.recognizer.search import Search
+from patrec.recognizer.recalibrating import recalibrated, reference_of
+from patrec.recognizer.recordings.cutting import Cutting
+from patrec.recognizer.recordings.fitness import Fitness
+from patrec.recognizer.reference import Reference
 from patrec.recognizer.validation import Validation, trial_notes
 from patrec.stats.validation import require, seed_from
 
-_FOLDS = 5
-
 
 class Recognizer(ClassifierMixin, BaseEstimator):
-    """From a table of measurements to decisions: a class, "uncertain" or "unknown".
+    """From measurements to decisions: a class, "uncertain" or "unknown".
 
-    X may be an array, a DataFrame with text columns and gaps, or a `Dataset`. Whatever is left out
-    or guessed is said in a `DataNote` warning.
+    X may be an array, a DataFrame with text columns and gaps, a list of recordings (each steps ×
+    channels), or a `Dataset`. Whatever is left out or guessed is said in a `DataNote` warning.
 
     Parameters
     ----------
@@ -54,6 +59,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         The share of known samples that may be called unknown.
     use
         Columns to keep although they look like identifiers, counters, timestamps or the weather.
+    compensate
+        Ambient columns, such as humidity. Their effect on the others is learned and taken out.
+    window, step
+        Cut recordings, or a table's runs of rows, into windows of this many steps, which start
+        `step` apart: half a window by default. A recording's windows give one answer.
     random_state
         Seeds the folds, the samples and the trees.
     n_jobs
@@ -93,6 +103,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         reject_cost: float | None = None,
         unknown_rate: float = 0.02,
         use: Sequence[str] = (),
+        compensate: Sequence[str] = (),
+        window: int | None = None,
+        step: int | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -102,59 +115,58 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self.reject_cost = reject_cost
         self.unknown_rate = unknown_rate
         self.use = use
+        self.compensate = compensate
+        self.window = window
+        self.step = step
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None, times: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, times: Any = None, amounts: Any = None
+    ) -> Self:
         """Rows of one group stay on one side of every split; with times, only earlier rows train.
 
-        A `Dataset` brings its own y, groups and times.
+        A `Dataset` brings its own y, groups and times. With `amounts`, a column or a table of them,
+        `decide` also says how much there is.
         """
         data = X if isinstance(X, Dataset) else None
-        X, y, groups, times = unpacked(X, y, groups, times)
-        if data and data.kind != "table":
-            _warn(map(str, audit(data)))
-            raise InputError(f"The data holds {data.kind}, but the Recognizer takes tables only.")
-        named = has_names(table := as_table(X))
-        table = table if named else named_table(table)
-        n_rows = len(table)
-        classes, labels = training_labels(label_array(y, n_rows), name_of(y))
-        require(n_rows > 1, "There is only 1 sample. Training needs two or more.")
+        _, y, groups, times = unpacked(X, y, groups, times)
+        material = Material.of(X, y, groups, times, amounts, self.use, self.compensate)
+        classes, lengths, notes = material.classes, material.samples.lengths, material.notes
+        columns, values = material.found.columns, material.found.features
         rule = DecisionRule.of(classes, self.loss, self.reject_cost, self.unknown_rate)
         methods = methods_for(self.method, len(classes))
-        units, moments = group_numbers(groups, n_rows), time_numbers(times, n_rows)
-        roles = _roles(table, {GROUP: groups, TIME: times, LABEL: y})
-        found = examine(table, labels, classes, units, self.use, roles)
-        columns, features, notes = found.columns, found.features, [*map(str, found.findings)]
-        require(bool(columns.used), f"No column is left to learn from. {' '.join(notes)}")
-        if len(classes) == 1:
-            notes.append(
-                f'All rows are of one class, "{classes[0]}", so the model is a novelty detector: '
-                "it accepts what is like them and calls the rest unknown."
-            )
-        if groups is not None and units is None:
-            notes.append("All rows are in one group, so the groups play no part in validation.")
-        notes += _sampling_notes(features.shape, methods)
+        cutting = Cutting.of(self.window, self.step)
+        if lengths is None and cutting is None:
+            notes += _sampling_notes(values.shape, methods)
         _warn(notes)  # before the search, which may not be worth waiting for
 
         seed = seed_from(self.random_state)
         with progress_bar(self.verbose) as report, single_blas_thread():
-            split = choose_split(features, labels, units, _FOLDS, seed, moments)
-            search = Search(
-                features, labels, len(classes), split, methods, seed, self.n_jobs, report
+            given = material.labels, len(classes), material.groups, material.times, lengths
+            job = Job(*given, cutting, self.method, seed, self.n_jobs, report)
+            learned = job.learn(values, material.ambient)
+            validation = Validation.of(job, learned, rule, material)
+            wanted, search = material.amounts, learned.search
+            parts = Parts(
+                Reference.of(search.X, search.labels, search.split.units, seed),
+                learned.chain,
+                None if lengths is None else Fitness.of(values, lengths, self.window),
+                learned.compensator,
+                None if wanted is None else Amounts.fit(wanted, values, job, learned, rule),
             )
-            ensemble, trial = search.run()
-            validation = Validation.of(search, trial, rule, found)
-        _warn(later_notes := [*trial_notes(search, trial, rule, validation.scores)])
+        _warn(later_notes := [*trial_notes(search, learned.trial, rule, validation.scores)])
+        later_notes += parts.amounts.quantifier.notes_ if parts.amounts else []
 
         # Set only now, so that an interrupted fit leaves the estimator as it was.
-        self.classes_, self.rule_, self.columns_, self.ensemble_ = classes, rule, columns, ensemble
-        self.validation_ = validation
+        self.classes_, self.rule_, self.columns_ = classes, rule, columns
+        self.ensemble_: Ensemble | Recalibrated = learned.ensemble
+        self.validation_, self.parts_ = validation, parts
         self.notes_ = [*(data.notes if data else ()), *notes, *later_notes]
         self.origin_ = Origin.of(columns, name_of(y), groups, data)
-        self.n_features_in_ = table.shape[1]
-        if named:
+        self.n_features_in_ = len(columns.names)
+        if has_names(material.samples.table):
             self.feature_names_in_ = np.array(columns.names, object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
@@ -162,8 +174,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> FloatArray:
         """Calibrated posteriors, in the order of `classes_`."""
-        features = self._features(X)
-        return self.ensemble_.estimate(features, self.n_jobs, typicality=False)[0]
+        return self._intake(X).estimate(self, typicality=False)[1]
 
     def predict(self, X: Any) -> Array:
         """The forced choice: the class of least risk, however uncertain or unknown the sample."""
@@ -173,11 +184,16 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     def decide(self, X: Any) -> pd.DataFrame:
         """A row for each sample: decision, status, best, confidence, risk and typicality.
 
-        The table has the index of X. For a `Dataset`, its identifier columns come first.
+        The table has the index of X. For a `Dataset`, its identifier columns come first. Amounts
+        and their intervals come last. A note says if the sensors seem to have moved.
         """
-        features = self._features(X)
-        decisions = self.rule_.decide(*self.ensemble_.estimate(features, self.n_jobs))
-        if isinstance(X, pd.DataFrame):
+        intake = self._intake(X)
+        features, posteriors, typicalities = intake.estimate(self)
+        _warn(alarm_notes(self, features, typicalities))
+        decisions = self.rule_.decide(posteriors, typicalities)
+        if (amounts := intake.amounts(self, decisions["best"].to_numpy())) is not None:
+            decisions = pd.concat([decisions, amounts], axis=1)
+        if isinstance(X, pd.DataFrame) and len(X) == len(decisions):
             decisions.index = X.index
         return self.origin_.with_identifiers(decisions, X) if isinstance(X, Dataset) else decisions
 
@@ -189,7 +205,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """
         _, y, groups, times = unpacked(X, y, groups, times)
         require(y is not None, "The data has no labels. Name their column with --label.")
-        features = self._features(X)
+        features, posteriors, typicalities = self._intake(X).estimate(self)
+        _warn(alarm_notes(self, features, typicalities))
         truth = as_trained(label_array(y, len(features)), self.classes_)
         units, moments = group_numbers(groups, len(truth)), time_numbers(times, len(truth))
         labelled = ~pd.isna(truth)
@@ -198,6 +215,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         if not labelled.all():
             notes.append(f"Not scored for want of a label: {counted(int(sum(~labelled)), 'row')}.")
             features, truth = features[labelled], truth[labelled]
+            posteriors, typicalities = posteriors[labelled], typicalities[labelled]
             units = None if units is None else units[labelled]
             moments = None if moments is None else moments[labelled]
         if new := [str(each) for each in pd.unique(truth) if each not in known]:
@@ -209,86 +227,72 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             units, reason = dependent_units(features, pd.factorize(truth)[0], moments)
             notes += filter(None, [reason])
         _warn(notes)
-        posteriors, typicalities = self.ensemble_.estimate(features, self.n_jobs)
         decisions = self.rule_.decide(posteriors, typicalities)
         return score_decisions(decisions, truth, self.rule_, units, posteriors)
 
+    def pick(self, X: Any, n: int) -> IntArray:
+        """The places, from 0, of the `n` new samples that are most worth labelling."""
+        features, rows = self._intake(X).pieces(self)
+        usable = np.flatnonzero(~np.isnan(features[rows]).all(axis=1))
+        usable = usable[np.unique(rows[usable], return_index=True)[1]]  # a window's rows are alike
+        require(len(usable) > 0, "No sample has readings. Export the data again.")
+        seed = seed_from(self.random_state)
+        return usable[pick(reference_of(self), features[rows[usable]], n, seed)]
+
+    def recalibrated(self, X: Any, y: Any = None) -> "Recognizer":
+        """A new model for the sensors as they are in X. This one stays as it is.
+
+        `y` has a label or None for each sample; a `Dataset`'s own labels are not used unasked. The
+        labels may be a few, all of one reference class, or of new classes.
+        """
+        with single_blas_thread():
+            model, notes = recalibrated(self, self._intake(X), y)
+        _warn(notes)
+        return model
+
+    @property
+    def parts(self) -> Parts:
+        return getattr(self, "parts_", Parts())
+
     @property
     def method_(self) -> str:
-        return " + ".join({each.name: 0 for each in self.ensemble_.members}) or "novelty"
+        names = [each.name for each in self.ensemble_.members]
+        names += self.parts.chain.voter_names if self.parts.chain else []
+        return " + ".join(dict.fromkeys(names)) or "novelty"
 
     @property
     def layout_(self) -> Layout:
         """What `patrec.read` needs to know to read a file for this model."""
-        return self.origin_.layout(self.columns_)
+        return self.origin_.layout(self.columns_, self.parts.fitness is not None)
 
     def summary(self) -> str:
         """What was learned and how well it does, in plain words."""
         check_is_fitted(self)
-        validation, names = self.validation_, [str(each) for each in self.classes_]
-        size = f"{counted(validation.training_rows, 'row')}, "
-        size += f"{counted(len(self.columns_.used), 'feature')}, {len(names)} "
-        lines = [
-            ("Data", f"{size}{'classes' if len(names) > 1 else 'class'}: {listed(names)}"),
-            ("Method", self.method_),
-            ("Validation", str(validation)),
-        ]
-        if validation.scores:
-            scored = summary.score_lines(validation.scores, self.rule_)
-            lines += [scored[0], *validation.lines_without(), *scored[1:]]
-        else:
-            lines.append(("Accuracy", "not measured: no class has enough samples"))
-        return summary.as_text([*lines, ("Rule", summary.rule_text(self.rule_))])
+        return summary_of(self)
 
     def facts(self) -> dict[str, Any]:
         """The summary as plain data, ready for JSON."""
         check_is_fitted(self)
-        return {
-            **summary.score_facts(self.validation_.scores),
-            "method": self.method_,
-            "members": [{"method": each.name, **each.setting} for each in self.ensemble_.members],
-            "validation": str(self.validation_),
-            "without": self.validation_.facts_without(),
-            "training_rows": self.validation_.training_rows,
-            "classes": self.classes_.tolist(),
-            "features": self.columns_.used,
-            "warnings": self.notes_,
-        }
+        return facts_of(self)
+
+    def _intake(self, X: Any) -> Intake:
+        check_is_fitted(self)
+        intake = Intake.of(self, X)
+        _warn(intake.notes)
+        return intake
 
     def _features(self, X: Any) -> FloatArray:
-        check_is_fitted(self)
-        if isinstance(X, Dataset) and X.kind != "table":
-            raise InputError(f"The data holds {X.kind}, but the model was trained on a table.")
-        table = as_table(X.X if isinstance(X, Dataset) else X)
-        by_name = has_names(table) and (
-            hasattr(self, "feature_names_in_") or set(self.columns_.used) <= set(table.columns)
-        )
-        if not by_name:
-            require(
-                table.shape[1] == self.n_features_in_,
-                f"X has {table.shape[1]} features, but Recognizer is expecting "
-                f"{self.n_features_in_} features as input.",
-            )
-            table = table.set_axis([*self.columns_.names], axis=1)
-        features, findings = self.columns_.encode(table)
-        _warn(map(str, findings))
-        return features
+        intake = self._intake(X)
+        return intake.values if intake.recordings is None else intake.estimate(self)[0]
+
+    @property
+    def reference_(self) -> Reference | None:
+        return self.parts.reference
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
-
-
-def _roles(table: pd.DataFrame, given: dict[str, Any]) -> dict[str, str]:
-    """The columns that were left in X although they are also passed as y, groups or times."""
-    return {
-        str(values.name): role
-        for role, values in given.items()
-        if isinstance(values, pd.Series)
-        and values.name in table.columns
-        and values.tolist() == table[values.name].tolist()
-    }
 
 
 def _sampling_notes(shape: tuple[int, ...], methods: Sequence[Method]) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from patrec.arrays import IntArray
 from patrec.columns.coding import Columns
 from patrec.columns.identifiers import KINDS, has_id_name, text_identifier
 from patrec.data import Dataset, Layout
@@ -19,6 +20,7 @@ class Origin:
     order: Sequence[str]  # all columns, as they stood
     others: Sequence[str]  # the group, and those that were ignored
     identifiers: Sequence[str]
+    group: str | None = None
 
     @classmethod
     def of(cls, columns: Columns, label: str | None, groups: Any, data: Dataset | None) -> Self:
@@ -31,16 +33,28 @@ class Origin:
             list(data.order if data else columns.names),
             [*extras, *[str(group)] * is_column],
             [*left_out, *(name for name, cells in extras.items() if _identifies(name, cells))],
+            group if is_column else None,
         )
 
-    def layout(self, columns: Columns) -> Layout:
+    def layout(self, columns: Columns, of_recordings: bool) -> Layout:
         return Layout(
             tuple(columns.used),
             frozenset(column.name for column in columns.texts),
             self.label,
             (*columns.left_out, *self.others),
             tuple(self.order),
+            "recordings" if of_recordings else "table",
         )
+
+    def runs(self, X: Any) -> IntArray | None:
+        """Which file and group each new row is of, as far as X tells."""
+        tables = (
+            [X.extras] if isinstance(X, Dataset) else [X] if isinstance(X, pd.DataFrame) else []
+        )
+        keys = [table[self.group] for table in tables if self.group in table]
+        if isinstance(X, Dataset) and X.groups is not None:
+            keys.append(X.groups)
+        return pd.MultiIndex.from_arrays(keys).factorize()[0] if keys else None
 
     def with_identifiers(self, decisions: pd.DataFrame, data: Dataset) -> pd.DataFrame:
         names = [name for name in data.extras if name in self.identifiers or has_id_name(str(name))]

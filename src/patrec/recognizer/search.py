@@ -18,6 +18,7 @@ from patrec.recognizer.ensemble import Ensemble, Member, Training
 from patrec.recognizer.methods import Method, Setting, class_scores
 from patrec.stats.sampling import sample_rows
 
+ALL_FOLDS = -1  # in place of the fold that is left out
 _ROWS_AT_ONCE = 8000
 _CELLS_AT_ONCE = 2_000_000
 _MOST_TESTED = 30_000
@@ -32,6 +33,9 @@ class Trial:
     posteriors: FloatArray
     typicalities: FloatArray
 
+    def only(self, places: BoolArray | IntArray) -> "Trial":
+        return Trial(self.rows[places], self.posteriors[places], self.typicalities[places])
+
 
 @dataclass(frozen=True)
 class Search:
@@ -43,14 +47,12 @@ class Search:
     seed: int
     n_jobs: int | None
     report: Callable[[str, float], None]  # the stage, and the share of it that is done
+    # Where the features themselves were chosen or learned: as they are without a fold's labels.
+    X_without: Callable[[int], FloatArray] | None = None
 
     def run(self) -> tuple[Ensemble, Trial]:
         chooser, grids, trial = self._validate()
         return self._fit(chooser.choose(), grids), trial
-
-    def trial(self) -> Trial:
-        """What `run` would report, without fitting the model."""
-        return self._validate()[2]
 
     def _validate(self) -> tuple[Chooser, list[list[Setting]], Trial]:
         everything = np.arange(len(self.X))
@@ -116,8 +118,9 @@ class Search:
         for turn, fold in enumerate(occurring):
             self.report(stage, turn / len(occurring))
             here, others = folds == fold, rows[self.split.training(fold)[rows]]
-            training = Training.of(self.X, self.labels, others, self.seed, self.n_jobs)
-            views = training.spaces.views(self.X[tested[here]], self.n_jobs)
+            X = self.X_without(int(fold)) if self.X_without else self.X
+            training = Training.of(X, self.labels, others, self.seed, self.n_jobs)
+            views = training.spaces.views(X[tested[here]], self.n_jobs)
             strangeness[here] = training.strangeness.of(views, self.n_jobs)
             taught[here] = np.isin(self.labels[tested[here]], training.classes)
             for place, method in enumerate(self.methods):

@@ -11,8 +11,9 @@ from patrec.classify import ExtraTrees
 from patrec.data.source import listed
 from patrec.decide import DecisionRule
 from patrec.evaluate import Scores, score_decisions, share_interval
-from patrec.evaluate.auditing import Examination
-from patrec.evaluate.intervals import CROSS_VALIDATED
+from patrec.evaluate.intervals import cross_validated_interval
+from patrec.recognizer.learning import Job, Learned
+from patrec.recognizer.material import Material
 from patrec.recognizer.search import Search, Trial
 
 
@@ -25,7 +26,7 @@ class Validation:
     where these are not independent.
     """
 
-    kind: str  # "stratified", "groups", "blocks" or "time"
+    kind: str  # "stratified", "groups", "blocks", "time" or "recalibration"
     folds: int
     reason: str
     training_rows: int
@@ -35,15 +36,17 @@ class Validation:
     shuffled_accuracy: float | None = None
 
     @classmethod
-    def of(cls, search: Search, trial: Trial, rule: DecisionRule, found: Examination) -> Self:
-        split, scores = search.split, _scores(search, trial, rule)
+    def of(cls, job: Job, learned: Learned, rule: DecisionRule, material: Material) -> Self:
+        search, found, ambient = learned.search, material.found, material.ambient
+        split, scores = search.split, _scores(learned, rule)
         folds = len(np.unique(split.folds[split.tested]))
-        validation = cls(split.kind, folds, split.reason, len(search.X), scores)
+        validation = cls(split.kind, folds, split.reason, len(job.labels), scores)
         if scores is None or scores.accuracy is None or search.n_classes == 1:
             return validation
-        if not (others := ~found.columns.features_of(found.suspects)).all() and others.any():
-            search = replace(search, X=search.X[:, others])
-            scores = _scores(search, search.trial(), rule) or scores
+        others = ~found.columns.features_of(found.suspects) | ambient
+        if not others.all() and (others & ~ambient).any():
+            learned = job.learn(found.features[:, others], ambient[others])
+            search, scores = learned.search, _scores(learned, rule) or scores
             validation = replace(validation, suspects=found.suspects, scores_without=scores)
         if split.kind != "stratified" and len(search.X) >= 100:
             hits = _shuffled_hits(search)
@@ -52,6 +55,8 @@ class Validation:
         return validation
 
     def __str__(self) -> str:
+        if self.kind == "recalibration":
+            return f"recalibrated {self.reason}"
         text = f"{self.folds}-fold cross-validation ({self.kind}): {self.reason}"
         if self.shuffled_accuracy is None:
             return text
@@ -78,14 +83,16 @@ class Validation:
         }
 
 
-def _scores(search: Search, trial: Trial, rule: DecisionRule) -> Scores | None:
+def _scores(learned: Learned, rule: DecisionRule) -> Scores | None:
+    search, trial = learned.search, learned.trial
     if not len(trial.rows):
         return None
     decisions = rule.decide(trial.posteriors, trial.typicalities)
     truth, units = rule.classes[search.labels[trial.rows]], search.split.units[trial.rows]
     scores = score_decisions(decisions, truth, rule, units, trial.posteriors)
     hits = decisions["best"].to_numpy() == truth
-    return replace(scores, accuracy_interval=share_interval(hits, units, CROSS_VALIDATED))
+    interval = cross_validated_interval(hits, units, search.labels[trial.rows])
+    return replace(scores, accuracy_interval=interval)
 
 
 def _shuffled_hits(search: Search) -> BoolArray:

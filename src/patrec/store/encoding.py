@@ -27,6 +27,13 @@ from patrec.kernels.trees import Forest
 from patrec.recognizer.ensemble import Ensemble, Member
 from patrec.recognizer.metric import Metric
 from patrec.recognizer.origin import Origin
+from patrec.recognizer.parts import Parts
+from patrec.recognizer.recordings.chain import Chain, Voter
+from patrec.recognizer.recordings.cutting import Cutting
+from patrec.recognizer.recordings.descriptions import Description
+from patrec.recognizer.recordings.fitness import Fitness
+from patrec.recognizer.recordings.linear import Discriminant
+from patrec.recognizer.reference import Reference
 from patrec.recognizer.spaces import Spaces
 from patrec.recognizer.strangeness import Remoteness, Strangeness
 from patrec.recognizer.validation import Validation
@@ -48,6 +55,7 @@ _PARTS: tuple[type[Any], ...] = (
     *(Forest, KernelFunction, Machines, NeighbourIndex),
     *(GapFilling, GuardedScaling, Measure, PowerTransform, Scaling),
     *(Columns, Origin, TextColumn),
+    *(Chain, Cutting, Description, Discriminant, Fitness, Parts, Reference, Voter),
     *(Ensemble, Member, Metric, Remoteness, Spaces, Strangeness),
 )
 # These names, and those of the fields, are part of the file format.
@@ -133,8 +141,6 @@ def decode(value: Any, fetch: Callable[[str], Array]) -> Any:
             if not all(name.endswith("_") and not name.startswith("_") for name in fitted):
                 raise ValueError(f"its {kind} has entries that are no results of fitting")
             vars(estimator).update(named(fitted))
-            if fitted and hasattr(estimator, "check_loaded"):
-                estimator.check_loaded()
             return estimator
         case {"type": kind, "fields": fields}:
             return TYPES[kind](**named(fields))
@@ -153,7 +159,10 @@ def decode(value: Any, fetch: Callable[[str], Array]) -> Any:
         case {"keys": keys, "values": values}:
             return dict(zip(each(keys), each(values), strict=True))
         case {"table": parts}:
-            return pd.DataFrame(*each(parts))
+            cells, index, columns = each(parts)
+            if cells.shape != (len(index), len(columns)):  # or one cell could fill a vast table
+                raise ValueError("its table does not have a cell for each row and column")
+            return pd.DataFrame(cells, index, columns)
         case list():
             return each(value)
         case dict():

@@ -93,7 +93,9 @@ def _freezes(
         # In a file sorted by class, a feature that some classes lack is no fault.
         counts = np.bincount(labels[rows], minlength=len(class_sizes))
         is_of_classes = len(counts) > 1 and (counts > 0.9 * class_sizes)[labels[rows]].all()
-        if long.any() and not is_of_classes and explained.get(at) != X[rows.argmax(), at]:
+        value = X[rows.argmax(), at]
+        is_usual = np.sum(X[~rows, at] == value) > 0.02 * len(X)  # as an image's background is
+        if long.any() and not (is_of_classes or is_usual) and explained.get(at) != value:
             where = f"from row {rows.argmax() + 1:,}"
             if unit == "recording" and units is not None:
                 where = f"from recording {units[rows.argmax()] + 1:,}"

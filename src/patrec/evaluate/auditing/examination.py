@@ -12,6 +12,7 @@ from patrec.columns.coding import Columns
 from patrec.columns.finding import Finding
 from patrec.columns.given import group_numbers, unpacked
 from patrec.columns.labels import label_array, name_of, training_labels
+from patrec.columns.samples import Samples
 from patrec.columns.screening import columns_to_use, screen
 from patrec.columns.table import named_table
 from patrec.data import Dataset
@@ -39,7 +40,7 @@ class Examination:
 
 
 def audit(X: Any, y: Any = None, groups: Any = None, *, use: Sequence[str] = ()) -> list[Finding]:
-    """What looks wrong with a `Dataset`, a DataFrame or an array, each with its remedy.
+    """What looks wrong with a `Dataset`, a table or recordings, each with its remedy.
 
     `use` names columns to keep although they would be left out, as for `Recognizer`.
 
@@ -49,49 +50,55 @@ def audit(X: Any, y: Any = None, groups: Any = None, *, use: Sequence[str] = ())
     >>> [(each.kind, each.columns) for each in audit(table, list("aabbab"))]
     [('dead', ('spare',))]
     """
-    kind = X.kind if isinstance(X, Dataset) else "table"
-    X, y, groups, _ = unpacked(X, y, groups)
-    X = named_table(X) if kind == "table" else X
+    _, y, groups, _ = unpacked(X, y, groups)
+    samples = X.X if isinstance(X, Dataset) and X.kind == "strings" else Samples.of(X)
     findings, classes = [], np.array([""])
-    labels: IntArray = np.zeros(len(X), np.int64)
+    labels: IntArray = np.zeros(len(samples), np.int64)
     if y is not None:
-        values = label_array(y, len(X))
+        values = label_array(y, len(samples))
         try:
             classes, labels = training_labels(values, name_of(y))
         except InputError as error:
             findings.append(Finding("unusable", "Training would stop.", str(error)))
-    units = group_numbers(groups, len(X))
-    if kind == "table":
-        return findings + examine(X, labels, classes, units, use, {}).findings
-    if kind == "recordings":
-        steps = np.repeat(np.arange(len(X)), [len(recording) for recording in X])
-        table = pd.DataFrame(np.concatenate([each.to_numpy() for each in X]), columns=X[0].columns)
-        findings += _examine_columns(table, labels[steps], steps, use, {}, "recording").findings
-        X = [recording.to_numpy().tobytes() for recording in X]
-    codes = pd.factorize(pd.Series(X, dtype=object))[0]
-    firsts = np.unique(codes, return_index=True)[1][codes]
-    findings += repeat_findings(firsts, True, labels, classes, kind.removesuffix("s"))
+    units = group_numbers(groups, len(samples))
+    if isinstance(samples, Samples):
+        return findings + examine(samples, labels, classes, units, use, {}).findings
+    findings += repeat_findings(_first_equal(samples), True, labels, classes, "string")
     return [*findings, *class_findings(labels, classes, units)]
 
 
 def examine(
-    table: pd.DataFrame,
+    samples: Samples,
     labels: IntArray,
     classes: Array,
     groups: IntArray | None,
     use: Collection[str],
     roles: Mapping[str, str],
 ) -> Examination:
-    """The features of a table, and the findings. `roles` names columns that are label or group."""
-    found = _examine_columns(table, labels, groups, use, roles, "group")
-    if groups is None:
-        found.findings.extend(unnamed_groups(table[found.columns.used]))
-    if found.columns.used:
-        firsts = first_equal_rows(found.features)
-        copied = are_copies(found.features, firsts)
-        found.findings.extend(repeat_findings(firsts, copied, labels, classes, "row"))
+    """The encoded rows or steps, and the findings. `roles` names columns that are no features."""
+    table = named_table(samples.table)
+    if samples.lengths is None:
+        found = _examine_columns(table, labels, groups, use, roles, "group")
+        if groups is None:
+            found.findings.extend(unnamed_groups(table[found.columns.used]))
+        if found.columns.used:
+            firsts = first_equal_rows(found.features)
+            copied = are_copies(found.features, firsts)
+            found.findings.extend(repeat_findings(firsts, copied, labels, classes, "row"))
+    else:
+        owners = samples.per_row(np.arange(len(samples)))
+        found = _examine_columns(table, labels[owners], owners, use, roles, "recording")
+        parts = np.split(found.features, np.cumsum(samples.lengths)[:-1])
+        firsts = _first_equal([part.tobytes() for part in parts])
+        if found.columns.used:
+            found.findings.extend(repeat_findings(firsts, True, labels, classes, "recording"))
     found.findings.extend(class_findings(labels, classes, groups))
     return found
+
+
+def _first_equal(items: Sequence[str | bytes]) -> IntArray:
+    firsts: dict[str | bytes, int] = {}
+    return np.array([firsts.setdefault(item, place) for place, item in enumerate(items)])
 
 
 def _examine_columns(

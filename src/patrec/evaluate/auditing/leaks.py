@@ -80,23 +80,26 @@ def ambient_findings(
     Those of kind "ambient" are no features. Without units nothing shows that a channel only tells
     the day, so it is merely "confounded".
     """
-    names = [name for name in ambient_columns(table.columns) if not is_text(table[name])]
+    names = ambient_columns(table.columns)
+    names = [name for name in names if name not in use and not is_text(table[name])]
     if not names or len(names) == table.shape[1] or len(table) < 30:
         return
     ranks = pd.DataFrame({name: as_numbers(table[name]) for name in names}).rank()
-    tells_class = _explained(ranks, labels) > 0.5
+    of_class = _explained(ranks, labels)
+    tells_class = of_class > 0.5
     left_out = pd.Series(False, names)
     if units is not None:
         # Over many groups the weather is no tell-tale, and can explain how the sensors respond.
-        is_risky = tells_class | (units.max() + 1 < _ENOUGH_TO_COMPENSATE)
-        left_out = (_explained(ranks, units) > 0.8) & is_risky & ~ranks.columns.isin(use)
+        is_few = unit == "recording" or units.max() + 1 < _ENOUGH_TO_COMPENSATE
+        is_steady = _explained(ranks, units) > (0.5 if unit == "recording" else 0.8)
+        left_out = is_steady & ((of_class > 0.2) | is_few)
     if found := ranks.columns[left_out].tolist():
-        effect = "and with it the class" if tells_class[found].any() else "not the class"
+        effect = ", and with it the class" if (of_class[found] > 0.2).any() else ""
         yield Finding(
             "ambient",
-            f"Left out as ambient channels that tell the {unit}, {effect}: {listed(found)}.",
-            "On another day they would mislead. Measure the classes in mixed order, or keep a real "
-            "measurement with --use.",
+            f"Left out as ambient channels that tell the {unit}{effect}: {listed(found)}.",
+            "On another day they would mislead. Measure the classes in mixed order, --compensate "
+            "by them, or keep a real measurement with --use.",
             tuple(found),
         )
     if found := ranks.columns[tells_class & ~left_out].tolist():

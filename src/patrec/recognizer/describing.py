@@ -1,0 +1,67 @@
+"""What a fitted model is, in plain words and as plain data."""
+
+from typing import TYPE_CHECKING, Any
+
+from patrec.data.source import counted, listed
+from patrec.recognizer.summary import as_text, rule_text, score_facts, score_lines
+
+if TYPE_CHECKING:
+    from patrec.recognizer.estimator import Recognizer
+
+
+def summary_of(model: "Recognizer") -> str:
+    validation, parts, names = model.validation_, model.parts, [*map(str, model.classes_)]
+    sample, column = ("recording", "channel") if parts.fitness else ("row", "feature")
+    size = f"{counted(validation.training_rows, sample)}, "
+    size += f"{counted(len(model.columns_.used), column)}, {len(names)} "
+    lines = [
+        ("Data", f"{size}{'classes' if len(names) > 1 else 'class'}: {listed(names)}"),
+        ("Compensated", listed(_ambient(model))),
+        ("Features", str(parts.chain or "")),
+        ("Method", model.method_),
+        ("Validation", str(validation)),
+    ]
+    lines = [(title, text) for title, text in lines if text]
+    if validation.scores:
+        scored = score_lines(validation.scores, model.rule_)
+        lines += [scored[0], *validation.lines_without(), *scored[1:]]
+    else:
+        lines.append(("Accuracy", "not measured: no class has enough labelled samples"))
+    lines += amount_lines(parts.amounts.facts() if parts.amounts else {})
+    return as_text([*lines, ("Rule", rule_text(model.rule_))])
+
+
+def facts_of(model: "Recognizer") -> dict[str, Any]:
+    validation, parts = model.validation_, model.parts
+    return {
+        **score_facts(validation.scores),
+        "method": model.method_,
+        "members": [{"method": each.name, **each.setting} for each in model.ensemble_.members],
+        "description": str(parts.chain) if parts.chain else None,
+        "compensated_by": _ambient(model),
+        "amounts": parts.amounts.facts() if parts.amounts else {},
+        "validation": str(validation),
+        "without": validation.facts_without(),
+        "training_rows": validation.training_rows,
+        "classes": model.classes_.tolist(),
+        "features": model.columns_.used,
+        "warnings": model.notes_,
+    }
+
+
+def amount_lines(amounts: dict[str, dict[str, Any]]) -> list[tuple[str, str]]:
+    lines = []
+    for name, scores in amounts.items():
+        error = "not measured" if scores["mean_error"] is None else f"{scores['mean_error']:.3g}"
+        covered = (
+            f"; {scores['covered']:.1%} lie within their 95% intervals"
+            if "covered" in scores
+            else ""
+        )
+        lines.append(("Amount", f'"{name}": mean error {error}{covered}'))
+    return lines
+
+
+def _ambient(model: "Recognizer") -> list[str]:
+    compensator = model.parts.compensator
+    return [model.columns_.numbers[at] for at in compensator.ambient_] if compensator else []

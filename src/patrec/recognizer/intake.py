@@ -1,0 +1,128 @@
+"""New samples as a fitted model sees them, and what it makes of them."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from patrec.arrays import FloatArray, IntArray
+from patrec.columns.samples import Samples
+from patrec.columns.table import has_names
+from patrec.data import Dataset
+from patrec.errors import InputError
+from patrec.recognizer.compensation import compensated
+from patrec.recognizer.drift import drift_notes
+from patrec.recognizer.recordings.cutting import packed, run_lengths
+from patrec.recognizer.recordings.fitness import fault_notes
+from patrec.signals import Recordings
+from patrec.stats.validation import require
+
+if TYPE_CHECKING:
+    from patrec.recognizer.estimator import Recognizer
+
+
+@dataclass(frozen=True)
+class Intake:
+    """`values` has the encoded rows or, end to end, the steps of `recordings`."""
+
+    values: FloatArray
+    recordings: Recordings | None  # also the runs of a table that is cut into windows
+    unfit: list[int]  # samples that cannot be judged
+    notes: list[str]
+
+    @classmethod
+    def of(cls, model: "Recognizer", X: Any) -> "Intake":
+        columns, fitness = model.columns_, model.parts.fitness
+        if isinstance(X, Dataset) and X.kind != model.layout_.kind:
+            raise InputError(
+                f"The data holds {_plural(X.kind)}, but the model was trained on "
+                f"{_plural(model.layout_.kind)}. Read it with layout=model.layout_."
+            )
+        samples = Samples.of(X, columns.used if fitness else None)
+        require(
+            (samples.lengths is None) == (fitness is None),
+            "X holds recordings, or rows of unequal lengths, but the model was trained on a table.",
+        )
+        values, findings = columns.encode(_named_as_trained(model, samples))
+        notes, faults = [*map(str, findings)], {}
+        if model.parts.chain is None:
+            return cls(values, None, np.flatnonzero(np.isnan(values).all(axis=1)).tolist(), notes)
+        lengths = samples.lengths
+        if lengths is None:
+            lengths = run_lengths(model.origin_.runs(X), len(values))
+        elif fitness:
+            faults = fitness.faults(values, lengths, columns.used)
+            notes += fault_notes(samples, faults, "It is answered as unknown; record it again.")
+        return cls(values, packed(values, lengths), list(faults), notes)
+
+    def estimate(
+        self, model: "Recognizer", typicality: bool = True
+    ) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Each sample's features, posteriors and typicality."""
+        chain, compensator = model.parts.chain, model.parts.compensator
+        if chain is None or self.recordings is None:
+            features = compensated(compensator, self.values)
+            return features, *model.ensemble_.estimate(features, model.n_jobs, typicality)
+        pieces, places = chain.pieces(self.recordings)
+        features, posteriors, typicalities = chain.estimate(
+            compensated(compensator, pieces), places, model.ensemble_, model.n_jobs
+        )
+        features[self.unfit], typicalities[self.unfit] = np.nan, 0
+        posteriors[self.unfit] = 1 / posteriors.shape[1]
+        return features, posteriors, typicalities
+
+    def pieces(self, model: "Recognizer") -> tuple[FloatArray, IntArray]:
+        """The features of the rows, recordings or windows; and which one stands for each sample."""
+        chain, compensator = model.parts.chain, model.parts.compensator
+        if chain is None or self.recordings is None:
+            return compensated(compensator, self.values), np.arange(len(self.values))
+        pieces, places = chain.pieces(self.recordings)
+        features = chain.description.features(compensated(compensator, pieces), model.n_jobs)
+        if chain.by_row:
+            return features, np.searchsorted(places, np.arange(len(self.values)))
+        features[np.isin(places, self.unfit)] = np.nan
+        counts = np.bincount(places)
+        return features, np.cumsum(counts) - 1 - counts // 2
+
+    def amounts(self, model: "Recognizer", classes: Any) -> pd.DataFrame | None:
+        parts = model.parts
+        if parts.amounts is None:
+            return None
+        if parts.fitness and self.recordings is not None:
+            table = parts.amounts.estimate(compensated(parts.compensator, self.recordings), classes)
+        else:
+            table = parts.amounts.estimate(compensated(parts.compensator, self.values), classes)
+        table.iloc[self.unfit] = np.nan
+        return table
+
+
+def alarm_notes(model: "Recognizer", features: FloatArray, typicalities: FloatArray) -> list[str]:
+    """Whether the samples as a whole show that the sensors have moved."""
+    parts, columns = model.parts, model.columns_
+    if parts.reference is None or len(features) < 3:
+        return []
+    sources = [*columns.numbers, *(each.name for each in columns.texts for _ in range(each.width))]
+    if parts.compensator:
+        sources = np.delete(sources, parts.compensator.ambient_).tolist()
+    sources = np.repeat(sources, features.shape[1] // len(sources)).tolist()
+    return drift_notes(parts.reference, sources, features, typicalities)
+
+
+def _plural(kind: str) -> str:
+    return "the rows of a table" if kind == "table" else kind
+
+
+def _named_as_trained(model: "Recognizer", samples: Samples) -> pd.DataFrame:
+    table, columns = samples.table, model.columns_
+    if has_names(table) and (
+        hasattr(model, "feature_names_in_") or set(columns.used) <= set(table.columns)
+    ):
+        return table
+    noun = "features" if samples.lengths is None else "channels"
+    require(
+        table.shape[1] == model.n_features_in_,
+        f"X has {table.shape[1]} {noun}, but Recognizer is expecting "
+        f"{model.n_features_in_} {noun} as input.",
+    )
+    return table.set_axis([*columns.names], axis=1)

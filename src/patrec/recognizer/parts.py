@@ -1,0 +1,18 @@
+"""What a model may have besides its ensemble."""
+
+from dataclasses import dataclass
+
+from patrec.recognizer.amounts import Amounts
+from patrec.recognizer.recordings.chain import Chain
+from patrec.recognizer.recordings.fitness import Fitness
+from patrec.recognizer.reference import Reference
+from patrec.signals import AmbientCompensator
+
+
+@dataclass(frozen=True)
+class Parts:
+    reference: Reference | None = None  # the first model files have none
+    chain: Chain | None = None  # for recordings and windows
+    fitness: Fitness | None = None  # for recordings
+    compensator: AmbientCompensator | None = None
+    amounts: Amounts | None = None

@@ -1,0 +1,114 @@
+"""A `Recognizer` for today's sensors, from the result of `drift.recalibrate`."""
+
+import copy
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from patrec.arrays import Array, IntArray
+from patrec.columns.labels import as_trained
+from patrec.data.source import counted, listed
+from patrec.decide import DecisionRule
+from patrec.errors import InputError, closest_hint
+from patrec.evaluate import score_decisions
+from patrec.limits import MOST_CLASSES
+from patrec.recognizer.drift import recalibrate
+from patrec.recognizer.intake import Intake
+from patrec.recognizer.reference import Reference
+from patrec.recognizer.validation import Validation
+from patrec.stats.validation import require, seed_from
+
+if TYPE_CHECKING:
+    from patrec.recognizer.estimator import Recognizer
+
+
+def reference_of(model: "Recognizer") -> Reference:
+    if model.parts.reference is None:
+        raise InputError("This model keeps no reference rows to recalibrate by. Train it again.")
+    return model.parts.reference
+
+
+def recalibrated(model: "Recognizer", intake: Intake, y: Any) -> tuple["Recognizer", list[str]]:
+    """The new model, and the notes on it."""
+    features, rows = intake.pieces(model)
+    classes, labels, notes = _labels(model.classes_, y, len(rows))
+    labels[intake.unfit] = -1
+    labelled, of_pieces = labels >= 0, np.full(len(features), -1)
+    of_pieces[rows[labelled]] = labels[labelled]
+    places = pd.Index(classes).get_indexer(pd.Index(model.classes_))
+    result = recalibrate(
+        model.ensemble_,
+        reference_of(model),
+        features,
+        of_pieces if labelled.any() else None,
+        [*map(str, classes)],
+        places,
+        seed_from(model.random_state),
+        model.n_jobs,
+    )
+    notes += result.notes
+    new, parts = copy.copy(model), replace(model.parts, reference=result.reference)
+    if result.ensemble is not model.ensemble_:
+        if parts.chain:  # its votes and its fusion were fitted to the sensors as they were
+            parts = replace(
+                parts, chain=replace(parts.chain, voters=[], blend=None, typicality=None)
+            )
+        if parts.amounts:
+            notes.append("The amounts are not recalibrated. To renew them, train on new samples.")
+        new.rule_ = _widened(model.rule_, classes, places, notes)
+        new.classes_, new.ensemble_, scores = classes, result.ensemble, None
+        reason = f"on {counted(len(rows), 'new sample')} without labels"
+        if labelled.any():
+            reason = f"on {counted(len(rows), 'new sample')}, {labelled.sum():,} of them labelled"
+        if len(result.rows):
+            decisions = new.rule_.decide(result.posteriors, result.typicalities)
+            truth = classes[of_pieces[result.rows]]
+            scores = score_decisions(decisions, truth, new.rule_, None, result.posteriors)
+            reason += "; each of those is tested without its own label"
+        new.validation_ = Validation(
+            "recalibration", 0, reason, model.validation_.training_rows, scores
+        )
+    new.parts_, new.notes_ = parts, [*intake.notes, *notes]
+    return new, notes
+
+
+def _labels(known: Array, y: Any, count: int) -> tuple[Array, IntArray, list[str]]:
+    """All classes, sorted; each sample's place among them, or −1; and notes on new ones."""
+    given = np.full(count, None) if y is None else np.array(y, object)
+    require(
+        given.shape == (count,), f"There must be a label, or None, for each of {count:,} samples."
+    )
+    given[pd.Series(given).map(lambda each: isinstance(each, str) and not each.strip())] = None
+    labelled = ~pd.isna(given)
+    if labelled.any():
+        given[labelled] = as_trained(given[labelled], known)
+    new = [each for each in pd.unique(given[labelled]) if each not in set(known)]
+    if not new:
+        return known, pd.Index(known).get_indexer(pd.Index(given)), []
+    require(
+        {isinstance(each, str) for each in new} == {isinstance(known[0], str)},
+        f"The labels {listed(new)} are not of the same type as the model's, {listed(known)}.",
+    )
+    require(len(known) + len(new) <= MOST_CLASSES, f"That is over {MOST_CLASSES:,} classes.")
+    classes = np.array(sorted([*known.tolist(), *new]), object if known.dtype == object else None)
+    hints = {each: closest_hint(str(each), known) for each in new}
+    notes = [f'If "{each}" is a slip, correct it.{hint}' for each, hint in hints.items() if hint]
+    return classes, pd.Index(classes).get_indexer(pd.Index(given)), notes
+
+
+def _widened(
+    rule: DecisionRule, classes: Array, places: IntArray, notes: list[str]
+) -> DecisionRule:
+    loss, reject_loss = rule.loss, rule.reject_loss
+    if loss is not None and len(classes) > len(places):
+        notes.append(
+            f"A mistake that involves a new class costs {loss.max():g}, the most that any does."
+        )
+        loss = loss.max() * (1 - np.eye(len(classes)))
+        loss[np.ix_(places, places)] = rule.loss
+    if reject_loss is not None:
+        reject_loss = np.full(len(classes), reject_loss.max())
+        reject_loss[places] = rule.reject_loss
+    return replace(rule, classes=classes, loss=loss, reject_loss=reject_loss)

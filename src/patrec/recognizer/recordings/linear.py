@@ -1,0 +1,62 @@
+"""A linear discriminant that copes with far more features than rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import solve
+
+from patrec.arrays import FloatArray, IntArray
+from patrec.signals.levels import centres_and_spreads
+
+_REACH = 6  # standard deviations, past which a feature says no more
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """score = z·(Sw + λI)⁻¹·m − ½·m·(Sw + λI)⁻¹·m for each class mean m, on standardised z."""
+
+    mean: FloatArray
+    scale: FloatArray
+    weights: FloatArray  # features × classes
+    bias: FloatArray
+
+    @classmethod
+    def fit_each(
+        cls, X: FloatArray, labels: IntArray, n_classes: int, shrinkages: Sequence[float]
+    ) -> Iterator[Self]:
+        """λ is a shrinkage times the mean variance along the directions that the rows span."""
+        mean, scale = (each.astype(X.dtype) for each in centres_and_spreads(X))
+        residuals = _standard(X, mean, scale)
+        members = np.eye(n_classes, dtype=X.dtype)[labels]
+        sizes = members.sum(axis=0)
+        means = residuals.T @ members / sizes.clip(1)
+        residuals -= means.T[labels]
+        is_wide = X.shape[1] > len(X)
+        scatter = residuals @ residuals.T if is_wide else residuals.T @ residuals
+        level = float(np.trace(scatter)) / len(scatter) + 1e-3 * len(X)
+        for shrinkage in shrinkages:
+            ridged = scatter + shrinkage * level * np.eye(len(scatter))
+            if is_wide:  # Woodbury's identity
+                along = solve(ridged, residuals @ means, assume_a="pos").astype(X.dtype)
+                weights = (means - residuals.T @ along) * (len(X) / (shrinkage * level))
+            else:
+                weights = solve(ridged, means, assume_a="pos") * len(X)
+            bias = -np.sum(weights * means, axis=0) / 2
+            # Scores of about unit size, so that calibration need not search far.
+            size = float(np.mean(-bias[sizes > 0])) ** 0.5 + 1e-9
+            bias = np.where(sizes > 0, bias, 3 * bias.min() - size)
+            yield cls(mean, scale, weights / size, bias / size)
+
+    def scores(self, X: FloatArray) -> FloatArray:
+        return np.asarray(
+            _standard(X, self.mean, self.scale) @ self.weights + self.bias, np.float64
+        )
+
+
+def _standard(X: FloatArray, mean: FloatArray, scale: FloatArray) -> FloatArray:
+    standard = X - mean
+    standard /= scale
+    standard[np.isnan(standard)] = 0
+    return standard.clip(-_REACH, _REACH, out=standard)
