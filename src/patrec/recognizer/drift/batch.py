@@ -18,7 +18,7 @@ from patrec.stats.scaling import GuardedScaling, Scaling
 
 _MOST_OLD = 1500
 _MOST_AXES = 128
-_LEAST_COVERAGE = 0.22
+_LEAST_COVERAGE = 0.17
 _FEWEST_TO_COVER = 3  # rows for each class
 
 

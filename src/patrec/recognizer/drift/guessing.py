@@ -18,8 +18,7 @@ from patrec.stats.gaussian import Moments
 Way = Literal["corrected", "linear", "nearest"]
 
 _FOLDS = 5
-_LEAST_COHESION = 0.85  # Cohen's κ between the guesses of neighbours
-_AGREEMENT = 0.65  # between the first and the last round of self-training
+_AGREEMENT = 0.75  # between the first and the last round of self-training
 _LINEAR_SLACK = 0.03  # of accuracy, against the nearest neighbour
 
 
@@ -100,16 +99,12 @@ class Guesser:
         """Where classes are missing, alignment makes them up by cutting others in pieces."""
         found = without_self(*NeighbourIndex(self._clustered).search(self._clustered, 6))[1]
 
-        def cohesion(labels: IntArray) -> float:
-            by_chance = np.sum((np.bincount(labels) / len(labels)) ** 2)
-            return float(
-                ((labels[found] == labels[:, None]).mean() - by_chance) / (1.0001 - by_chance)
-            )
-
         labels = posteriors.argmax(axis=1)
-        gained = cohesion(labels) - cohesion(self.corrector.untouched.posteriors.argmax(axis=1))
+        by_chance = np.sum((np.bincount(labels) / len(labels)) ** 2)
+        # Cohen's κ between neighbours' guesses. Less will do if the first round agreed.
+        cohesion = ((labels[found] == labels[:, None]).mean() - by_chance) / (1.0001 - by_chance)
         agreement = opinions[np.arange(len(labels)), labels].mean()
-        return cohesion(labels) > _LEAST_COHESION and bool(agreement > _AGREEMENT or gained > 0.03)
+        return bool(cohesion > (0.85 if agreement > _AGREEMENT else 0.95))
 
     def _is_explained(self, attempts: list[Attempt]) -> bool:
         return not self.corrector.has_moved or any(a.correction.trust == 1 for a in attempts[:1])

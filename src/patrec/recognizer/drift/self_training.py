@@ -9,7 +9,6 @@ from patrec.recognizer.drift.picking import directions
 from patrec.stats.alignment import BatchAlignment
 
 _ROUNDS = 6
-_SHRINKAGE = 0.1
 _LABELS_WEIGHT = 10.0  # of a class's labelled rows, against its old rows or its guessed ones
 _EVEN_SHARE = 0.1  # of the estimated class mix, so that a class can come back
 
@@ -28,19 +27,24 @@ def self_trained(
     old = _balanced(batch.labels, n_classes)
     taught = _LABELS_WEIGHT * _balanced(given, n_classes)
     guessed = _balanced(start.argmax(axis=1), n_classes) * trusted
-    aligned = [_aligned(batch.logarithms.new, "coral"), _aligned(batch.roots.new, "standard")]
+    ways = [(batch.logarithms, "coral"), (batch.roots, "standard")] * batch.is_wide
+    shrinkages, guess_weight = [0.1], 1.0
+    if not trusted:  # more opinions, and less faith in the guesses
+        ways += [(batch.pattern, "coral"), (batch.pattern, "centre")] * batch.is_wide
+        shrinkages, guess_weight = [0.03, 0.3], 0.3
+    aligned = [_aligned(sides.new, method) for sides, method in ways]
     posteriors, rounds = start, []
     for turn in range(1, _ROUNDS + 2):
         mix = (1 - _EVEN_SHARE) * posteriors.mean(axis=0) + _EVEN_SHARE / known.sum()
-        weights = old @ mix
-        views = [batch.pattern]
-        if batch.is_wide:
-            views += [
-                Sides(_aligned(batch.logarithms.old, "coral", weights), aligned[0]),
-                Sides(_aligned(batch.roots.old, "standard", weights), aligned[1]),
-            ]
-        memberships = np.vstack([old, taught + guessed])
-        rounds.append(np.mean([_discriminated(each, memberships) for each in views], axis=0))
+        views = [batch.pattern] + [
+            Sides(_aligned(sides.old, method, old @ mix), new)
+            for (sides, method), new in zip(ways, aligned, strict=True)
+        ]
+        memberships = np.vstack([old, taught + guess_weight * guessed])
+        opinions = [
+            _discriminated(view, memberships, each) for view in views for each in shrinkages
+        ]
+        rounds.append(np.mean(opinions, axis=0))
         posteriors = rounds[-1].copy()
         posteriors[labelled] = np.eye(n_classes)[given[labelled]]
         surest = _surest(posteriors, min(1, 0.1 + turn / _ROUNDS))
@@ -51,6 +55,8 @@ def self_trained(
 
 
 def _aligned(X: FloatArray, method: str, weights: FloatArray | None = None) -> FloatArray:
+    if method == "centre":
+        return np.asarray(X - np.average(X, axis=0, weights=weights))
     alignment = BatchAlignment(shrinkage=0.5).set_params(method=method)
     X = np.asarray(alignment.fit(X, sample_weight=weights).transform(X))
     return directions(X) if method == "coral" else X
@@ -71,13 +77,13 @@ def _surest(posteriors: FloatArray, share: float) -> IntArray:
     return np.where(confidences >= least[best], best, -1)
 
 
-def _discriminated(sides: Sides, memberships: FloatArray) -> FloatArray:
+def _discriminated(sides: Sides, memberships: FloatArray, shrinkage: float) -> FloatArray:
     """The new rows' posteriors under Gaussians of one covariance, fitted to weighted rows."""
     X, sizes = np.vstack([sides.old, sides.new]), memberships.sum(axis=0)
     means = memberships.T @ X / sizes.clip(1e-12)[:, None]
     scatter = (X.T * memberships.sum(axis=1)) @ X - (means.T * sizes) @ means
     level = max(np.trace(scatter) / len(scatter), 1e-6)
-    covariance = (1 - _SHRINKAGE) * scatter + _SHRINKAGE * level * np.eye(len(scatter))
+    covariance = (1 - shrinkage) * scatter + shrinkage * level * np.eye(len(scatter))
     slopes = np.linalg.solve(covariance / sizes.sum(), means.T)
     scores = sides.new @ slopes - (means * slopes.T).sum(axis=1) / 2
     scores[:, sizes == 0] = -np.inf
