@@ -4,7 +4,8 @@ from patrec.classify.extra_trees import ExtraTrees
 from patrec.classify.gaussian_bayes import GaussianBayes
 from patrec.classify.knn import KNN
 from patrec.classify.local_hull import LocalHull
+from patrec.classify.logistic import Logistic
 from patrec.classify.svm import SVM
 from patrec.classify.tuned_svm import TunedSVM
 
-__all__ = ["KNN", "SVM", "ExtraTrees", "GaussianBayes", "LocalHull", "TunedSVM"]
+__all__ = ["KNN", "SVM", "ExtraTrees", "GaussianBayes", "LocalHull", "Logistic", "TunedSVM"]

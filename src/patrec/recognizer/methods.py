@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 
 from patrec.arrays import FloatArray, IntArray
-from patrec.classify import KNN, SVM, ExtraTrees, GaussianBayes, LocalHull
+from patrec.classify import KNN, SVM, ExtraTrees, GaussianBayes, LocalHull, Logistic
 from patrec.classify.base import Classifier, log_shares
 from patrec.classify.gaussian_bayes import POOLINGS, SHRINKAGES, log_posteriors, tempered
 from patrec.classify.knn import vote
@@ -166,6 +166,18 @@ class _Ratios(Method):
         return GaussianBayes("shared", **setting, n_jobs=task.n_jobs)
 
 
+class _Logistic(Method):
+    name = "logistic"
+    description = "logistic classifier on the ratios of the responses"
+    space = "pattern"
+    grid = (("penalty", (0.003, 0.03)),)
+    most_averaged = 2
+    most_rows = 20_000
+
+    def build(self, setting: Setting, task: Task) -> Logistic:
+        return Logistic(**setting)
+
+
 class _Given(Method):
     """A classifier of the user's, as it is set."""
 
@@ -185,10 +197,14 @@ class _Given(Method):
 
 
 METHODS: dict[str, Method] = {
-    each.name: each for each in (_Svm(), _Hull(), _Trees(), _Gaussian(), _Neighbours(), _Ratios())
+    each.name: each
+    for each in (_Svm(), _Hull(), _Trees(), _Gaussian(), _Neighbours(), _Ratios(), _Logistic())
 }
 BLENDED = ("svm", "hull", "trees", "gaussian")  # by "auto"
-BLENDED_UNDER_DRIFT = ("ratios",)  # too, where held-out groups or periods can show their worth
+BLENDED_UNDER_DRIFT = (
+    "ratios",
+    "logistic",
+)  # too, where held-out groups or periods can show their worth
 _MOST_CLASSES_FOR_PAIRS = 100
 
 

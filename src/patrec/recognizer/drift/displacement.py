@@ -18,7 +18,7 @@ _FOLDS = 5
 _NEIGHBOURS = 3
 _MATCHINGS = 4
 _MOST_ROWS = 300
-_LEAST_SHARE = 0.05  # of the rows, for a class to count as present
+_LEAST_SIZE = 0.25  # of the mean size, for a class to count as present
 _APART = 0.4  # of the distance at which classes used to lie
 
 
@@ -66,7 +66,8 @@ def displacement(reference: Reference, X: FloatArray, stuck: BoolArray) -> Displ
         shift = np.median(points - matches, axis=0)
     labels, offsets = reference.labels[nearest[:, 0]], (points - matches) / survey.noise
     offsets[np.isnan(X)] = 0
-    classes = [rows for rows in _by_class(labels) if len(rows) >= max(2, _LEAST_SHARE * len(X))]
+    classes = _by_class(labels)
+    classes = [rows for rows in classes if len(rows) >= max(2, _LEAST_SIZE * len(X) / len(classes))]
     now, before = ([each[rows].mean(axis=0) for rows in classes] for each in (points, matches))
     is_spread = len(classes) > 1 and np.var(now, 0).sum() > _APART**2 * np.var(before, 0).sum()
     is_spread = is_spread and _differ_in_kind(Batch.of(reference, X, 0), classes)
