@@ -1,6 +1,5 @@
 """The checks that every estimator makes on its input."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,7 @@ def encode_labels(y: Array) -> tuple[Array, IntArray]:
     codes, classes = pd.factorize(y, sort=True)  # by hashing: sorting all the labels is far slower
     if (codes < 0).any():
         raise InputError(f"Row {np.argmax(codes < 0) + 1} has no label. Label it or leave it out.")
-    with warnings.catch_warnings(action="ignore"):  # "many classes", said of any list of classes
-        check_classification_targets(classes)
+    check_classification_targets(np.tile(classes, 3))  # thrice, or it warns of "many classes"
     return np.asarray(classes, y.dtype), codes
 
 

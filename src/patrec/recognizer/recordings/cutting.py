@@ -84,5 +84,5 @@ def pooled(values: FloatArray, owners: IntArray) -> FloatArray:
     >>> pooled(np.array([1.0, 3.0, 8.0]), np.array([0, 0, 1]))
     array([2., 8.])
     """
-    means = pd.DataFrame(values.reshape(len(values), -1)).groupby(owners).mean().to_numpy()
+    means = pd.DataFrame(values.reshape(len(values), -1)).groupby(owners).mean().to_numpy(copy=True)
     return means.reshape(-1, *values.shape[1:])

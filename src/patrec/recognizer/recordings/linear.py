@@ -49,6 +49,13 @@ class Discriminant:
             bias = np.where(sizes > 0, bias, 3 * bias.min() - size)
             yield cls(mean, scale, weights / size, bias / size)
 
+    @classmethod
+    def summed(cls, parts: Sequence[Self], factors: FloatArray) -> Self:
+        """Of discriminants that were fitted to the same rows."""
+        weights = np.tensordot(factors, [each.weights for each in parts], 1)
+        bias = factors @ np.array([each.bias for each in parts])
+        return cls(parts[0].mean, parts[0].scale, weights.astype(parts[0].mean.dtype), bias)
+
     def scores(self, X: FloatArray) -> FloatArray:
         return np.asarray(
             _standard(X, self.mean, self.scale) @ self.weights + self.bias, np.float64

@@ -1,0 +1,121 @@
+"""A simulated nose through the command line: train, drift, recalibrate."""
+
+import io
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from patrec.demos import NoseSimulator
+
+NOSE = NoseSimulator(gases=("ethanol", "acetone", "ammonia"), selectivity=0.25)
+
+
+def write_table(name, days, repeats, nose=NOSE):
+    data = nose.table(days, repeats)
+    data.X.assign(ppm=data.amounts, label=data.y).to_csv(name, index=False)
+    return data.y
+
+
+@pytest.fixture(scope="module")
+def trained(patrec, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nose")
+    NOSE.write(folder / "sniffs", range(5), 3)
+    write_table(folder / "rows.csv", range(10), 6)
+    for source in "sniffs", "rows.csv":
+        result = patrec("train --amount ppm --out", folder / f"{source}.patrec", folder / source)
+        assert result.code == 0, result.err
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def models(folder, trained):
+    shutil.copy(trained / "sniffs.patrec", "nose.patrec")
+    shutil.copy(trained / "rows.csv.patrec", "rows.patrec")
+
+
+def test_a_folder_is_answered_file_by_file_whatever_is_wrong_with_some(patrec):
+    data = NOSE.write("new", [6], 2)
+    files = data.extras["file"]
+    Path("new/labels.csv").unlink()
+    data.X[0][:4].to_csv(f"new/{files[0]}", index=False)
+    data.X[1].drop(columns="S3").to_csv(f"new/{files[1]}", index=False)
+    Path("new", files[2]).write_text("S1,S2,S3,S4,S5,S6,S7,S8\n")
+    result = patrec("predict nose.patrec new")
+    table = result.table.set_index("file").loc[files]
+    assert table["status"][:3].tolist() == ["unknown"] * 3
+    assert table["best"][3:].tolist() == data.y[3:].tolist()
+    assert all(file in result.err for file in files[:3])
+    assert list(table)[-3:] == ["ppm", "ppm_low", "ppm_high"]
+    assert "NaN" not in patrec("predict nose.patrec new --json").out
+
+
+def test_evaluate_scores_the_amounts_too(patrec):
+    NOSE.write("new", range(6, 12), 3)
+    facts = patrec("evaluate nose.patrec new --json").json
+    assert (facts["accuracy"] > 0.95, facts["amounts"]["ppm"]["covered"] > 0.8) == (True, True)
+
+
+def test_drift_is_announced_and_a_few_labels_mend_it(patrec):
+    before = Path("rows.patrec").read_bytes()
+    truth = write_table("today.csv", [700], 40)
+    write_table("tomorrow.csv", [701], 100)
+    assert "patrec recalibrate" in patrec("predict rows.patrec today.csv").err
+
+    picks = pd.read_csv(io.StringIO(patrec("recalibrate rows.patrec today.csv --pick 12").out))
+    assert (list(picks), picks["row"].nunique(), picks["label"].count()) == (
+        ["row", "label"],
+        12,
+        0,
+    )
+    picks["label"] = truth[picks["row"] - 1].to_numpy()
+    picks.to_csv("labels.csv", index=False, sep=";")
+    assert (
+        patrec("recalibrate rows.patrec today.csv --labels labels.csv --out new.patrec").code == 0
+    )
+    result = patrec("evaluate new.patrec tomorrow.csv --json")
+    assert (result.json["accuracy"] > 0.95, result.json["unknown"] < 0.1) == (True, True)
+    assert "patrec recalibrate" not in result.err
+    assert Path("rows.patrec").read_bytes() == before
+
+
+def test_a_label_never_seen_adds_a_class(patrec):
+    nose = replace(NOSE, gases=(*NOSE.gases, "benzene"))
+    nose.write("today", [20], 8)
+    nose.write("tomorrow", [21], 10)
+    facts = patrec("recalibrate nose.patrec today --label label --out new.patrec --json").json
+    assert facts["classes"] == ["acetone", "ammonia", "benzene", "ethanol"]
+    assert patrec("evaluate new.patrec tomorrow --json").json["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize("option", ["", "--reference ethanol"])
+def test_a_batch_of_one_gas_does_not_ruin_the_others(patrec, option):
+    write_table("today.csv", [300], 40, replace(NOSE, classes=["ethanol"]))
+    write_table("tomorrow.csv", [301], 100)
+    assert patrec(f"recalibrate rows.patrec today.csv --out new.patrec {option}").code == 0
+    old, new = (
+        patrec(f"evaluate {each}.patrec tomorrow.csv --json").json for each in ("rows", "new")
+    )
+    assert new["accuracy"] >= old["accuracy"] - 0.02
+
+
+@pytest.mark.parametrize(
+    ("options", "labels", "message"),
+    [
+        ("", "", "--pick N"),
+        ("--pick 3 --labels labels.csv", "", "only one"),
+        ("--out rows.patrec", "", "also an input"),
+        ("--out new --reference ethanal", "", 'Closest: "ethanol"'),
+        ("--out new --labels labels.csv", "row,label\n1,\n2,\n", "no labels yet"),
+        ("--out new --labels labels.csv", "row,label\n0,ethanol\n", "rows 1 to 6"),
+        ("--out new --labels labels.csv", "row,label\n1,ethanol\n1,acetone\n", "both"),
+        ("--out new --labels labels.csv", "a,b\n1,ethanol\n", '"row" and "label"'),
+    ],
+)
+def test_a_faulty_recalibration_is_refused(patrec, options, labels, message):
+    write_table("today.csv", [300], 2)
+    Path("labels.csv").write_text(labels)
+    result = patrec(f"recalibrate rows.patrec today.csv {options}")
+    assert (result.code, message in result.err, Path("new").exists()) == (2, True, False)
