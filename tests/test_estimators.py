@@ -20,7 +20,7 @@ import patrec
 from patrec.classify import KNN, SVM, GaussianBayes, LocalHull, TunedSVM
 from patrec.recognizer.methods import METHODS, Task
 from patrec.stats.measures import MEASURES
-from patrec.store.encoding import ESTIMATORS
+from patrec.store.names import ESTIMATORS
 
 
 def exported_estimators():

@@ -18,7 +18,7 @@ import pandas as pd
 import patrec
 from patrec.recognizer import METHODS
 from patrec.store import FORMAT_VERSION
-from patrec.store.encoding import ESTIMATORS
+from patrec.store.names import ESTIMATORS
 
 OUTPUTS = ("predict", "predict_proba", "decision_function", "transform", "decide")
 

@@ -11,7 +11,7 @@ import pytest
 import patrec
 from patrec.recognizer import METHODS
 from patrec.store import FORMAT_VERSION
-from patrec.store.encoding import ESTIMATORS, TYPES
+from patrec.store.names import ESTIMATORS, TYPES
 
 FOLDER = Path(__file__).parent / "fixtures"
 CURRENT = FOLDER / f"format-{FORMAT_VERSION}"

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from patrec import InputError, load, save
 from patrec.classify import SVM, LocalHull
-from patrec.store.encoding import ESTIMATORS, TYPES
+from patrec.store.names import ESTIMATORS, TYPES
 from patrec.store.parts import CONTENTS
 
 HERE = Path(__file__).parent

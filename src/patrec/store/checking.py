@@ -12,13 +12,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from patrec.classify.base import Classifier
+from patrec.features import Quantifier
 from patrec.recognizer import Recognizer
-from patrec.store.encoding import TYPES
+from patrec.signals.base import RecordingTransformer
+from patrec.store.names import NAMES
 from patrec.store.parts import CONTENTS, RULES
 
 _FLOATS = ("float32", "float64")
 _DTYPES = {"finite": _FLOATS, "float": _FLOATS, "int": ("int32", "int64")}
-_KNOWN = frozenset(TYPES.values())
 _annotations: Callable[..., dict[str, Any]] = cache(get_type_hints)
 
 
@@ -28,7 +29,7 @@ def check_parts(part: Any) -> None:
     if kind in (list, tuple, dict):
         for item in part.values() if kind is dict else part:
             check_parts(item)
-    if kind not in _KNOWN:
+    if kind not in NAMES:
         return
     contents = CONTENTS.get(kind, {})
     types = {name: wanted for name, wanted in contents.items() if not isinstance(wanted, str)}
@@ -125,7 +126,7 @@ def _are_labels(labels: list[Any]) -> bool:
 def try_out(model: Any) -> None:
     """What is left, such as numbers that overflow, should fail now and not at some later sample."""
     if isinstance(model, Recognizer):
-        scaling = model.ensemble_.spaces.scaling.scaling
+        scaling = getattr(model.ensemble_, "former", model.ensemble_).spaces.scaling.scaling
         steps = np.where(np.isfinite(scaling.scale), scaling.scale, 0)
         rows = scaling.mean + np.outer([0, 0, -100, 100], steps).clip(-1e300, 1e300)
         rows[1, 0] = np.nan
@@ -134,7 +135,11 @@ def try_out(model: Any) -> None:
         return
     names = getattr(model, "feature_names_in_", None)
     row = pd.DataFrame(np.zeros((1, model.n_features_in_)), columns=names)
-    if not isinstance(model, Classifier):
+    if isinstance(model, Quantifier):
+        model.predict_interval(row)
+    elif isinstance(model, RecordingTransformer):
+        model.transform([row])
+    elif not isinstance(model, Classifier):
         model.transform(row)
     elif model.class_scores(row).shape[1] != len(model.classes_):
         raise ValueError("its scores are not one for each class")

@@ -1,14 +1,13 @@
 """Estimators as JSON and a list of arrays, and back.
 
 None, booleans, whole numbers, finite floats, text and lists stand for themselves. Anything else is
-an object with one telling key. Only the types in `TYPES` are ever built.
+an object with one telling key. Only the types in `names.TYPES` are ever built.
 """
 
 import dataclasses
 import math
 import os
 from collections.abc import Callable, Mapping
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -16,50 +15,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from patrec.arrays import Array
-from patrec.columns.coding import Columns, TextColumn
-from patrec.decide import Calibration, DecisionRule, Typicality
 from patrec.errors import InputError
-from patrec.evaluate import Scores
-from patrec.evaluate.breakdown import Breakdown, Curves
-from patrec.kernels.neighbours import NeighbourIndex
-from patrec.kernels.svm import KernelFunction, Machines
-from patrec.kernels.trees import Forest
-from patrec.recognizer.ensemble import Ensemble, Member
-from patrec.recognizer.metric import Metric
-from patrec.recognizer.origin import Origin
-from patrec.recognizer.parts import Parts
-from patrec.recognizer.recordings.chain import Chain, Voter
-from patrec.recognizer.recordings.cutting import Cutting
-from patrec.recognizer.recordings.descriptions import Description
-from patrec.recognizer.recordings.fitness import Fitness
-from patrec.recognizer.recordings.linear import Discriminant
-from patrec.recognizer.reference import Reference
-from patrec.recognizer.spaces import Spaces
-from patrec.recognizer.strangeness import Remoteness, Strangeness
-from patrec.recognizer.validation import Validation
-from patrec.stats.gaps import GapFilling
-from patrec.stats.measures import Measure
-from patrec.stats.power import PowerTransform
-from patrec.stats.scaling import GuardedScaling, Scaling
-
-# Every estimator that one of these exports can be saved.
-ESTIMATORS: dict[str, type[Any]] = {
-    name: value
-    for package in map(import_module, ("patrec.classify", "patrec.recognizer", "patrec.stats"))
-    for name in package.__all__
-    if isinstance(value := getattr(package, name), type) and issubclass(value, BaseEstimator)
-}
-_PARTS: tuple[type[Any], ...] = (
-    *(Calibration, DecisionRule, Typicality),
-    *(Breakdown, Curves, Scores, Validation),
-    *(Forest, KernelFunction, Machines, NeighbourIndex),
-    *(GapFilling, GuardedScaling, Measure, PowerTransform, Scaling),
-    *(Columns, Origin, TextColumn),
-    *(Chain, Cutting, Description, Discriminant, Fitness, Parts, Reference, Voter),
-    *(Ensemble, Member, Metric, Remoteness, Spaces, Strangeness),
-)
-# These names, and those of the fields, are part of the file format.
-TYPES = ESTIMATORS | {part.__name__: part for part in _PARTS}
+from patrec.store.names import ESTIMATORS, NAMES, TYPES
 
 
 def encode(value: Any, keep: Callable[[Array], str]) -> Any:
@@ -71,8 +28,7 @@ def encode(value: Any, keep: Callable[[Array], str]) -> Any:
     def named(values: Mapping[str, Any]) -> dict[str, Any]:
         return dict(zip(values, each(values.values()), strict=True))
 
-    kind = type(value).__name__
-    if TYPES.get(kind) is type(value):
+    if kind := NAMES.get(type(value)):
         if isinstance(value, BaseEstimator):
             fitted = {name: item for name, item in vars(value).items() if name.endswith("_")}
             return {
@@ -107,6 +63,8 @@ def encode(value: Any, keep: Callable[[Array], str]) -> Any:
             return each(value)
         case tuple():
             return {"tuple": each(value)}
+        case slice():
+            return {"slice": each([value.start, value.stop, value.step])}
         case dict():
             return {"keys": each(value), "values": each(value.values())}
         case pd.DataFrame():
@@ -114,14 +72,15 @@ def encode(value: Any, keep: Callable[[Array], str]) -> Any:
         case np.random.RandomState():
             return None  # it has moved on since the fit, so it would not repeat it anyway
     raise InputError(
-        f"Cannot save {kind}: a model file holds only patrec's own estimators, so that it opens "
-        "safely and in later releases. Use one of `patrec methods`, or pickle the model."
+        f"Cannot save {type(value).__name__}: a model file holds only patrec's own estimators, so "
+        "that it opens safely and in later releases. Use one of `patrec methods`, or pickle the "
+        "model."
     )
 
 
 def _fits_float32(array: Array) -> bool:
     with np.errstate(over="ignore"):
-        return bool(np.array_equal(array.astype(np.float32), array))
+        return bool(np.array_equal(array.astype(np.float32), array, equal_nan=True))
 
 
 def decode(value: Any, fetch: Callable[[str], Array]) -> Any:
@@ -156,6 +115,8 @@ def decode(value: Any, fetch: Callable[[str], Array]) -> Any:
             return float(text)
         case {"tuple": items}:
             return tuple(each(items))
+        case {"slice": ends}:
+            return slice(*each(ends))
         case {"keys": keys, "values": values}:
             return dict(zip(each(keys), each(values), strict=True))
         case {"table": parts}:

@@ -23,6 +23,7 @@ from patrec.kernels.svm import KernelFunction, Machines
 from patrec.kernels.trees import Forest
 from patrec.limits import MOST_CLASSES
 from patrec.recognizer import Recognizer
+from patrec.recognizer.drift import Recalibrated
 from patrec.recognizer.ensemble import Ensemble, Member
 from patrec.recognizer.metric import Metric
 from patrec.recognizer.origin import Origin
@@ -103,15 +104,12 @@ CONTENTS: dict[type[Any], dict[str, Any]] = {
     | {
         "rule_": DecisionRule,
         "columns_": Columns,
-        "ensemble_": Ensemble,
+        "ensemble_": Ensemble | Recalibrated,
         "validation_": Validation,
         "origin_": Origin,
         "notes_": Sequence[str],
         "rule_.classes": "labels classes",
-        "ensemble_.calibration.bias": "finite classes",
         "columns_.names": "list features",
-        "columns_.width": "size encoded",
-        "ensemble_.spaces.gap_rates": "finite encoded",
     },
     Breakdown: {
         "classes": "labels classes",
