@@ -6,7 +6,7 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from benchmarks import reading, recognition, speed
+from benchmarks import amounts, drift, honesty, reading, recognition, recordings, signals, speed
 from benchmarks.sets import Sets
 
 TABLES = {
@@ -19,6 +19,13 @@ TABLES = {
     "accuracy": recognition.accuracy_table,
     "unknown": recognition.unknown_table,
     "loss": recognition.loss_table,
+    "coverage": honesty.coverage_table,
+    "runs": honesty.new_run_table,
+    "series": recordings.series_table,
+    "smellnet": recordings.smellnet_table,
+    "convolutions": signals.convolutions_table,
+    "drift": drift.drift_table,
+    "amounts": amounts.amounts_table,
 }
 
 

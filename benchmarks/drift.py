@@ -65,7 +65,7 @@ def _accuracy(model: Path, path: Path) -> float:
 def _recalibrated_accuracy(model: Path, path: Path, count: int) -> float:
     data, folder = patrec.read(path), model.parent
     readings, rest, labels = (folder / f"{name}.csv" for name in ("readings", "rest", "labels"))
-    data.X.to_csv(readings, index=False)  # without the labels, which recalibration would use
+    data.X.to_csv(readings, index=False)
     table, options = data.X.assign(label=np.asarray(data.y)), []
     if count:
         rows = pd.read_csv(io.StringIO(_patrec("recalibrate", model, readings, "--pick", count)))

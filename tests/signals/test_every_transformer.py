@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import cross_val_score
@@ -18,11 +18,12 @@ from sklearn.utils import estimator_checks, get_tags
 
 from patrec import InputError, signals
 from patrec.signals import Recordings
+from patrec.signals.base import RecordingTransformer
 
 KINDS = [
     kind
     for name in signals.__all__
-    if isinstance(kind := getattr(signals, name), type) and issubclass(kind, BaseEstimator)
+    if isinstance(kind := getattr(signals, name), type) and issubclass(kind, RecordingTransformer)
 ]
 # Beside its defaults, each is tried with the settings that take another path.
 OTHER_SETTINGS = {

@@ -267,13 +267,14 @@ def inspect(
 @app.command()
 def methods(as_json: Json = False) -> None:
     """List the names that `train --method` takes."""
-    from patrec.recognizer.methods import BLENDED, METHODS
+    from patrec.recognizer.methods import BLENDED, BLENDED_UNDER_DRIFT, METHODS
 
     rows = [
         {"name": each.name, "inputs": each.inputs, "description": each.description}
         for each in METHODS.values()
     ]
     lines = [f"{'auto':<10}the default: a blend of {', '.join(BLENDED[:-1])} and {BLENDED[-1]}"]
+    lines[0] += f"; with groups or times also {' and '.join(BLENDED_UNDER_DRIFT)}"
     lines += [f"{each.name:<10}{each.description}" for each in METHODS.values()]
     print_result("\n".join(lines), {"methods": rows}, as_json)
 

@@ -281,14 +281,6 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         _warn(intake.notes)
         return intake
 
-    def _features(self, X: Any) -> FloatArray:
-        intake = self._intake(X)
-        return intake.values if intake.recordings is None else intake.estimate(self)[0]
-
-    @property
-    def reference_(self) -> Reference | None:
-        return self.parts.reference
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True

@@ -83,7 +83,7 @@ class Job:
         return choose_split(X, self.labels, self.groups, _FOLDS, self.seed, self.times)
 
     def _search(self, X: FloatArray, labels: IntArray, split: Split) -> Search:
-        methods = methods_for(self.method, self.n_classes)
+        methods = methods_for(self.method, self.n_classes, may_drift=split.kind != "stratified")
         return Search(
             X, labels, self.n_classes, split, methods, self.seed, self.n_jobs, self.report
         )

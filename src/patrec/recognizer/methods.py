@@ -201,10 +201,7 @@ METHODS: dict[str, Method] = {
     for each in (_Svm(), _Hull(), _Trees(), _Gaussian(), _Neighbours(), _Ratios(), _Logistic())
 }
 BLENDED = ("svm", "hull", "trees", "gaussian")  # by "auto"
-BLENDED_UNDER_DRIFT = (
-    "ratios",
-    "logistic",
-)  # too, where held-out groups or periods can show their worth
+BLENDED_UNDER_DRIFT = ("ratios", "logistic")  # too, where held-out groups can show their worth
 _MOST_CLASSES_FOR_PAIRS = 100
 
 

@@ -12,11 +12,15 @@ from patrec.signals.resampler import Resampler
 from patrec.signals.response_features import ResponseFeatures
 from patrec.signals.sensor_response import SensorResponse
 from patrec.signals.spectrum_features import SpectrumFeatures
+from patrec.stats.alignment import BatchAlignment
+from patrec.stats.component_correction import ComponentCorrection
 
 __all__ = [
     "Aligner",
     "AmbientCompensator",
     "ArrayNormaliser",
+    "BatchAlignment",
+    "ComponentCorrection",
     "Deblurrer",
     "Denoiser",
     "Quantiser",
