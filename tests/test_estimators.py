@@ -13,12 +13,23 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import patrec
 from patrec.classify import KNN, SVM, GaussianBayes, LocalHull, TunedSVM
+from patrec.features import Quantifier
 from patrec.recognizer.methods import METHODS, Task
+from patrec.signals import (
+    Aligner,
+    AmbientCompensator,
+    Recordings,
+    Resampler,
+    ResponseFeatures,
+    SensorResponse,
+)
+from patrec.stats.alignment import BatchAlignment
 from patrec.stats.measures import MEASURES
 from patrec.store.names import ESTIMATORS
 
@@ -38,7 +49,10 @@ def exported_estimators():
 
 
 KINDS = exported_estimators()
-DEFAULTS = [kind() for kind in KINDS]
+EVERY = [kind() for kind in KINDS]
+# Transformers of recordings have a suite of their own for awkward input, in tests/signals.
+OF_RECORDINGS = [each for each in EVERY if get_tags(each).input_tags.three_d_array]
+DEFAULTS = [each for each in EVERY if each not in OF_RECORDINGS]
 # Settings that take another path through the code.
 VARIANTS = [
     *DEFAULTS,
@@ -46,8 +60,21 @@ VARIANTS = [
     *(GaussianBayes(covariance) for covariance in ("shared", "diagonal")),
     *(KNN(metric=metric, p=3, weights="distance") for metric in MEASURES),
     LocalHull(whiten=False),
+    *(BatchAlignment(method) for method in ("ranks", "coral")),
+    *(Quantifier(method) for method in ("linear", "pls", "bp")),
 ]
-OUTPUTS = "predict", "predict_proba", "decision_function", "class_scores", "transform", "decide"
+RECORDING_VARIANTS = [
+    *OF_RECORDINGS,
+    Aligner("correlation"),
+    AmbientCompensator([3]),
+    Resampler(rate=0.5),
+    ResponseFeatures((4, 12)),
+    SensorResponse("log", baseline=slice(1, 4)),
+]
+OUTPUTS = (
+    *("predict", "predict_interval", "predict_proba", "decision_function", "class_scores"),
+    *("transform", "decide"),
+)
 
 
 def for_each(estimators):
@@ -67,13 +94,42 @@ NEW, NEW_Y = blobs(seed=1)
 BETWEEN = (NEW + NEW[::-1]) / 2  # where small differences between two models show
 
 
+def given_to(estimator, rows):
+    """For a transformer of recordings, each row gives the heights of a pulse."""
+    if not get_tags(estimator).input_tags.three_d_array:
+        return rows
+    pulse = np.interp(np.arange(20), [4, 7, 12, 19], [0, 1, 1, 0.1])
+    recordings = 20 + pulse[:, None] * np.asarray(rows)[:, None]
+    if isinstance(rows, pd.DataFrame):
+        return [pd.DataFrame(each, columns=rows.columns) for each in recordings]
+    return recordings
+
+
+def seeded(estimator, **settings):
+    """A clone with those of the settings that it has, whose fit can be repeated."""
+    known = estimator.get_params()
+    if known.get("random_state") is None:
+        settings["random_state"] = 0
+    return clone(estimator).set_params(**{name: settings[name] for name in settings.keys() & known})
+
+
+def fit(estimator, rows, y):
+    return estimator.fit(given_to(estimator, rows), y)
+
+
 @cache
 def fitted(estimator):
-    return clone(estimator).fit(X, Y)
+    return fit(seeded(estimator), X, Y)
 
 
 def outputs(model, rows):
-    return {name: getattr(model, name)(rows) for name in OUTPUTS if hasattr(model, name)}
+    def plain(result):
+        if isinstance(result, Recordings):
+            return result.values
+        return np.column_stack(result) if isinstance(result, tuple) else result
+
+    rows = given_to(model, rows)
+    return {name: plain(getattr(model, name)(rows)) for name in OUTPUTS if hasattr(model, name)}
 
 
 def assert_same(actual, expected):
@@ -92,16 +148,19 @@ def assert_finite(results):
 
 
 def accuracy(estimator, training, y, test, test_y):
-    """A transformer is judged by the nearest neighbour in its output."""
-    model = clone(estimator).fit(training, y)
+    """A regressor learns each class's mark. A transformer is judged by the nearest neighbour."""
+    model = clone(estimator).fit(training, np.eye(3)[y] if is_regressor(estimator) else y)
     assert_finite(outputs(model, test))
     if is_classifier(model):
         return model.score(test, test_y)
+    if is_regressor(model):
+        return np.mean(model.predict(test).argmax(axis=1) == test_y)
     return KNN(1).fit(model.transform(training), y).score(model.transform(test), test_y)
 
 
 def test_the_search_finds_estimators_of_every_package():
-    assert {"KNN", "LocalWhitening", "Recognizer"} <= {kind.__name__ for kind in KINDS}
+    names = {"Denoiser", "KNN", "LocalWhitening", "Quantifier", "Recognizer"}
+    assert names <= {kind.__name__ for kind in KINDS}
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -132,25 +191,31 @@ def test_scikit_learn_conventions(estimator, check):
 # Keeping a model
 
 
-@for_each(VARIANTS)
+@for_each(VARIANTS + RECORDING_VARIANTS)
 def test_a_saved_model_answers_identically(estimator, tmp_path):
     patrec.save(fitted(estimator), tmp_path / "model.patrec")
     loaded = patrec.load(tmp_path / "model.patrec")
-    assert loaded.get_params() == estimator.get_params()
+    assert loaded.get_params() == fitted(estimator).get_params()
     assert_same(outputs(loaded, BETWEEN), outputs(fitted(estimator), BETWEEN))
 
 
-@for_each(DEFAULTS)
+@for_each(EVERY)
 def test_a_saved_model_keeps_column_names_and_text_labels(estimator, tmp_path):
     names = ["a", "b", "温度", "d"]
-    model = clone(estimator).fit(pd.DataFrame(X, columns=names), np.array(["NA", "是", "01"])[Y])
+    table, labels = pd.DataFrame(X, columns=names), np.array(["NA", "是", "01"])[Y]
+    if is_regressor(estimator):
+        model = clone(estimator).fit(table, X[:, 0], labels)
+    else:
+        model = fit(clone(estimator), table, labels)
     patrec.save(model, tmp_path / "model.patrec")
     loaded, rows = patrec.load(tmp_path / "model.patrec"), pd.DataFrame(BETWEEN, columns=names)
     assert loaded.feature_names_in_.tolist() == names
     assert_same(outputs(loaded, rows), outputs(model, rows))
+    if is_regressor(estimator):
+        assert_array_equal(loaded.predict(rows, labels), model.predict(rows, labels))
 
 
-@for_each(VARIANTS)
+@for_each(VARIANTS + RECORDING_VARIANTS)
 def test_a_pickled_model_answers_identically(estimator):
     expected = outputs(fitted(estimator), BETWEEN)  # first, so that anything cached is pickled too
     assert_same(outputs(pickle.loads(pickle.dumps(fitted(estimator))), BETWEEN), expected)
@@ -271,7 +336,7 @@ def test_asking_transformers_for_data_frames_changes_no_classifier(estimator):
 # Threads and processes
 
 
-@for_each(DEFAULTS)
+@for_each([each for each in DEFAULTS if "n_jobs" in each.get_params()])
 def test_the_number_of_threads_changes_nothing(estimator):
     (training, y), (rows, _) = blobs(120, 10), blobs(1500, 10, seed=1)
     y[::5] = y[::5][::-1].copy()  # wrong labels, so that there is something to optimise
@@ -279,12 +344,12 @@ def test_the_number_of_threads_changes_nothing(estimator):
     assert_same(outputs(many, rows), outputs(one, rows))
 
 
-@for_each(DEFAULTS)
+@for_each(EVERY)
 def test_callers_in_several_threads_get_the_same_answers(estimator):
-    shared = clone(estimator).fit(X, Y)  # not used yet, so its caches are filled in the race
+    shared = fit(seeded(estimator), X, Y)  # not used yet, so its caches are filled in the race
 
     def call(caller):
-        return outputs(clone(estimator).fit(X, Y) if caller % 2 else shared, BETWEEN)
+        return outputs(fit(seeded(estimator), X, Y) if caller % 2 else shared, BETWEEN)
 
     with ThreadPoolExecutor(6) as callers:
         for results in callers.map(call, range(6)):
@@ -293,13 +358,13 @@ def test_callers_in_several_threads_get_the_same_answers(estimator):
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@for_each(DEFAULTS)
+@for_each(EVERY)
 def test_a_forked_child_gets_the_same_answers(estimator):
-    threaded = clone(estimator).set_params(n_jobs=3)
-    expected = outputs(threaded.fit(X, Y), BETWEEN)  # the parent's pool is running by now
+    threaded = seeded(estimator, n_jobs=3)
+    expected = outputs(fit(threaded, X, Y), BETWEEN)  # the parent's pool is running by now
     context = multiprocessing.get_context("fork")
     answers = context.Queue()
-    child = context.Process(target=lambda: answers.put(outputs(threaded.fit(X, Y), BETWEEN)))
+    child = context.Process(target=lambda: answers.put(outputs(fit(threaded, X, Y), BETWEEN)))
     child.start()
     try:
         assert_same(answers.get(timeout=300), expected)

@@ -1,9 +1,9 @@
 """Change model files at random, with valid checksums, and use those that still load.
 
-    python tests/store/forging.py FIRST_SEED COUNT
+    python tests/store/forging.py FIRST_SEED COUNT [PATTERN]
 
 It prints each seed before its turn, so the last line names one that crashed the process. It exits
-with 1 if anything but InputError was raised.
+with 1 if anything but InputError was raised. A pattern such as "Quantifier*" narrows the fixtures.
 """
 
 import copy
@@ -19,15 +19,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from records import OUTPUTS, read_record
 
 import patrec
+from patrec.features import Quantifier
 
 FIXTURES = Path(__file__).parent / "fixtures"
-USES = ("predict", "predict_proba", "decision_function", "transform", "decide")
 VALUES = [
     *(None, True, 0, 1, -1, 2, 3, 7, 2**31, -(2**31), 10**12, 10**400, 0.0, 0.5, -1.5, 1e308),
     *(1e-320, {"float": "nan"}, {"float": "inf"}, "", "a", "poly", "linear", "cosine", "\ud800"),
     *("marked", "ovo", "distance", [], [0], ["a", "a"], [[]], {"tuple": []}, {"tuple": [1, 2]}),
+    *({"slice": [2, 1, 0]}, {"slice": [-3, None, None]}, "correlation", "ranks", "spectrum", "log"),
     *({"keys": [], "values": []}, {"items": [], "shape": [10**12, 0], "text": False}),
 ]
 NUMBERS = [0, 1, -1, 2, -2, 50, 10**6, 2**31 - 1, -(2**31), 1e30, 1e300, 1e-300, np.inf, np.nan]
@@ -100,14 +102,20 @@ def mutate(manifest, arrays, chance):
         node[key] = copy.deepcopy(chance.choice(VALUES))
 
 
-def use(model, inputs):
-    for X in inputs[:1], inputs, pd.concat([inputs] * 5):
-        for name in USES:
+def use(model, inputs, chance):
+    many = inputs * 5 if isinstance(inputs, list) else pd.concat([inputs] * 5)
+    for X in inputs[:1], inputs, many:
+        for name in OUTPUTS:
             if hasattr(model, name):
                 allowing_input_errors(getattr(model, name), X)
     if isinstance(model, patrec.Recognizer):
         json.dumps([model.summary(), model.facts()])
         allowing_input_errors(model.evaluate, inputs, np.resize(model.classes_, len(inputs)))
+        allowing_input_errors(model.pick, inputs, 2)
+        if chance.random() < 0.1:  # it takes far longer than the rest
+            allowing_input_errors(model.recalibrated, many, np.resize(model.classes_, len(many)))
+    elif isinstance(model, Quantifier) and len(model.classes_):
+        model.predict_interval(inputs, np.resize(model.classes_, len(inputs)))
 
 
 def allowing_input_errors(function, *arguments):
@@ -130,17 +138,18 @@ def forge_and_use(seed, path, originals):
     pack(path, manifest, arrays)
     if (model := allowing_input_errors(patrec.load, path)) is None:
         return False
-    if not isinstance(model, patrec.Recognizer):  # scikit-learn's own error is for other names
+    if not isinstance(model, patrec.Recognizer) and not isinstance(inputs, list):
+        # scikit-learn has its own error for other names.
         inputs = inputs.set_axis(getattr(model, "feature_names_in_", range(3)), axis=1)
-    use(model, inputs)
+    use(model, inputs, chance)
     return True
 
 
-def main(first, count):
+def main(first, count, pattern="*"):
     originals, loaded, failed = [], 0, 0
-    for path in sorted(FIXTURES.glob("*/*.patrec")):
+    for path in sorted(FIXTURES.glob(f"*/{pattern}.patrec")):
         manifest, arrays = unpack(path)
-        inputs = pd.DataFrame(json.loads(path.with_suffix(".json").read_text())["inputs"])
+        inputs = read_record(path)[0]
         originals.append((json.dumps(manifest | {"about": {}}), arrays, inputs))
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(first, first + count):
@@ -156,4 +165,4 @@ def main(first, count):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*map(int, sys.argv[1:3]), *sys.argv[3:]))

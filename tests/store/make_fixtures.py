@@ -10,17 +10,22 @@ import json
 import shutil
 import sys
 import warnings
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from records import record_of
+from sklearn.utils import get_tags
 
 import patrec
+from patrec.features.amounts.blend import Blend, Recipe
 from patrec.recognizer import METHODS
+from patrec.signals import RandomConvolutions
 from patrec.store import FORMAT_VERSION
 from patrec.store.names import ESTIMATORS
-
-OUTPUTS = ("predict", "predict_proba", "decision_function", "transform", "decide")
 
 
 def samples(rows_per_class, spread, seed):
@@ -40,6 +45,78 @@ def untidy(X, y):
     return X
 
 
+def pulses(X, seed):
+    """For each row a recording, whose channels rise by the row's values and fall again."""
+    random, recordings = np.random.default_rng(seed), []
+    for _, row in X.iterrows():
+        shape = np.interp(np.arange(random.integers(14, 18)), [4, 6, 10, 14], [0, 1, 1, 0.2])
+        steps = 20 + np.outer(shape, row) + 0.05 * random.normal(size=(len(shape), len(row)))
+        recordings.append(pd.DataFrame(steps.round(2), columns=X.columns))
+    return recordings
+
+
+def humid(X, seed):
+    """The last column lifts the others."""
+    humidity = np.random.default_rng(seed).uniform(30, 70, len(X)).round()
+    return X.add(humidity / 20, axis=0).assign(humidity=humidity)
+
+
+def ppm(X):
+    return (50 + 10 * X["a"] + X["b"] ** 2).rename("ppm")
+
+
+def transformer_cases():
+    (X, y), (new, _) = samples(8, 0.5, seed=0), samples(1, 1.2, seed=1)
+    settings = {
+        "Aligner": {"by": "correlation"},
+        "AmbientCompensator": {"channels": ["c"]},
+        "RandomConvolutions": {"n_features": 40, "durations": True, "random_state": 0},
+        "SensorResponse": {"kind": "log", "baseline": slice(1, 4)},
+    }
+    for name, kind in ESTIMATORS.items():
+        if get_tags(kind()).input_tags.three_d_array:
+            yield name, kind(**settings.get(name, {})).fit(pulses(X, 0), y), pulses(new, 1)
+    for method in ("ranks", "coral"):
+        yield f"BatchAlignment-{method}", ESTIMATORS["BatchAlignment"](method).fit(X), new
+
+
+def amount_cases():
+    (X, y), (new, _) = samples(8, 0.5, seed=0), samples(3, 1.2, seed=1)
+    new.loc[1, "a"], kind = np.nan, ESTIMATORS["Quantifier"]
+    yield "Quantifier", kind().fit(X, ppm(X)), new
+    yield "Quantifier-bp", kind("bp").fit(X, np.c_[ppm(X), X["c"]], y), new
+    # Only many rows bring trees, and only hard ones keep them. So the curve is made by hand.
+    model, recipe = kind().fit(X, ppm(X)), Recipe("auto", False, 8, len(X), 0)
+    (curve,) = model.curves_
+    blend = Blend.of_all_members(X.to_numpy(), ppm(X).to_numpy() / curve.unit, recipe)
+    model.curves_ = [replace(curve, blend=blend)]
+    yield "Quantifier-trees", model, new
+
+
+def recognizer_cases():
+    (X, y), (new, _) = samples(8, 0.5, seed=0), samples(2, 1.2, seed=1)
+    gaussian = partial(patrec.Recognizer, "gaussian")
+    model = gaussian(compensate=["humidity"]).fit(humid(X, 0), y, amounts=ppm(X))
+    yield "Recognizer-compensated", model, humid(new, 1)
+
+    few, few_y = samples(5, 0.5, seed=0)
+    few, pair = few[["a", "b"]], new[["a", "b"]]
+    fewer = partial(RandomConvolutions, 60)
+    with patch("patrec.recognizer.recordings.descriptions.RandomConvolutions", fewer):
+        model = patrec.Recognizer().fit(pulses(few, 0), few_y, amounts=ppm(few))
+    yield "Recognizer-recordings", model, pulses(pair, 1)
+    yield "Recognizer-windows", gaussian(window=10).fit(pulses(few, 0), few_y), pulses(pair, 1)
+    runs = np.repeat(np.arange(len(few)), 6)
+    rows = few.iloc[runs] + np.random.default_rng(0).normal(size=(len(runs), 2)).round(2) / 4
+    yield "Recognizer-row-windows", gaussian(window=3).fit(rows, few_y.iloc[runs], runs), pair
+
+    model, (later, later_y) = gaussian().fit(X, y), samples(6, 0.5, seed=2)
+    yield "Recognizer-recalibrated", model.recalibrated(later * 1.3 + 2), new * 1.3 + 2
+    stranger = later[later_y == "air"] + [-5, 9, 9]
+    later, later_y = pd.concat([later, stranger]), [*later_y, *["acetone"] * len(stranger)]
+    yield "Recognizer-new-class", model.recalibrated(later, later_y), pd.concat([new, stranger[:2]])
+
+
 def cases():
     """Each fixture's name, its fitted model and its inputs."""
     # Classes far apart keep the forests small. The inputs spread wider, to fall between them too.
@@ -48,7 +125,8 @@ def cases():
         model = kind()
         if "n_estimators" in model.get_params():
             model.set_params(n_estimators=10)
-        if kind is not patrec.Recognizer:  # it has the cases below
+        has_own_cases = name in ("Quantifier", "Recognizer")
+        if not has_own_cases and not get_tags(model).input_tags.three_d_array:
             yield name, model.fit(X, y), new
     for kernel in ("linear", "poly", "sigmoid"):
         yield f"SVM-{kernel}", ESTIMATORS["SVM"](kernel=kernel).fit(X, y), new
@@ -62,11 +140,7 @@ def cases():
     yield "Recognizer-one-class", patrec.Recognizer().fit(X[y == "air"], y[y == "air"]), new
     # The fixtures above were written before scores had tables and curves.
     yield "Recognizer-curves", patrec.Recognizer("gaussian").fit(*samples(8, 2.5, seed=0)), new
-
-
-def outputs(model, X):
-    results = {name: getattr(model, name)(X) for name in OUTPUTS if hasattr(model, name)}
-    return {name: pd.DataFrame(result).to_dict("list") for name, result in results.items()}
+    yield from (*transformer_cases(), *amount_cases(), *recognizer_cases())
 
 
 def main(add):
@@ -77,7 +151,7 @@ def main(add):
     for name, model, X in cases():
         if not (path := folder / f"{name}.patrec").exists():
             patrec.save(model, path)
-            record = {"inputs": X.to_dict("list"), "outputs": outputs(model, X)}
+            record = record_of(model, X)
             path.with_suffix(".json").write_text(json.dumps(record) + "\n")
 
 

@@ -1,17 +1,17 @@
 """Files that earlier code wrote must go on giving the same answers. See make_fixtures.py."""
 
-import json
 import re
 import zipfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import patrec
 from patrec.recognizer import METHODS
 from patrec.store import FORMAT_VERSION
 from patrec.store.names import ESTIMATORS, TYPES
+
+from .records import as_table, read_record
 
 FOLDER = Path(__file__).parent / "fixtures"
 CURRENT = FOLDER / f"format-{FORMAT_VERSION}"
@@ -21,10 +21,10 @@ CURRENT = FOLDER / f"format-{FORMAT_VERSION}"
     "path", sorted(FOLDER.glob("*/*.patrec")), ids=lambda path: f"{path.parent.name}/{path.stem}"
 )
 def test_a_saved_model_gives_the_outputs_that_it_gave_when_saved(path):
-    model, record = patrec.load(path), json.loads(path.with_suffix(".json").read_text())
-    assert record["outputs"]
-    for method, expected in record["outputs"].items():
-        result = pd.DataFrame(getattr(model, method)(pd.DataFrame(record["inputs"])))
+    model, (inputs, outputs) = patrec.load(path), read_record(path)
+    assert outputs
+    for method, expected in outputs.items():
+        result = as_table(getattr(model, method)(inputs))
         assert [str(name) for name in result] == list(expected)
         for name, column in result.items():
             wanted = expected[str(name)]

@@ -15,8 +15,9 @@ from patrec.arrays import Array
 from patrec.errors import InputError
 from patrec.recognizer import Recognizer
 from patrec.store.atomic import replacing
-from patrec.store.checking import check_parts, try_out
+from patrec.store.checking import check_parts
 from patrec.store.encoding import decode, encode
+from patrec.store.trying import try_out
 from patrec.store.unpacking import MANIFEST, check_extent, read_array, read_manifest, unzipped
 
 FORMAT_VERSION = 1

@@ -1,4 +1,4 @@
-"""Holding a model against what `parts` says of it, and trying it on a few samples."""
+"""Holding a model against what `parts` says of it."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -11,15 +11,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from patrec.classify.base import Classifier
-from patrec.features import Quantifier
-from patrec.recognizer import Recognizer
-from patrec.signals.base import RecordingTransformer
 from patrec.store.names import NAMES
 from patrec.store.parts import CONTENTS, RULES
 
-_FLOATS = ("float32", "float64")
-_DTYPES = {"finite": _FLOATS, "float": _FLOATS, "int": ("int32", "int64")}
+_FLOATS: tuple[str, ...] = ("float32", "float64")
+_DTYPES = dict.fromkeys(["float", "finite", "positive"], _FLOATS) | {"int": ("int32", "int64")}
 _annotations: Callable[..., dict[str, Any]] = cache(get_type_hints)
 
 
@@ -50,9 +46,12 @@ def check_parts(part: Any) -> None:
         check_parts(value)
     sizes: dict[str, int] = {}
     for path, wanted in shapes.items():
+        shape, _, method = wanted.partition(" if ")
+        if method and method != part.method:
+            continue
         value = attrgetter(path)(part)
         is_optional = type(None) in get_args(types.get(path))
-        demand(path, (value is None and is_optional) or _has_shape(value, sizes, *wanted.split()))
+        demand(path, (value is None and is_optional) or _has_shape(value, sizes, *shape.split()))
     for name, is_sound in RULES[kind](part) if kind in RULES else ():
         demand(name, is_sound)
 
@@ -105,7 +104,7 @@ def _has_shape(value: Any, sizes: dict[str, int], kind: str, *names: str) -> boo
 
 
 def _holds(array: Any, kind: str) -> bool:
-    """Kinds are dtypes, "int", "float", "finite" floats, distinct "labels", and "names"."""
+    """Kinds are dtypes, "int", "float", "finite", "positive", distinct "labels", and "names"."""
     if kind in ("labels", "names") and array.ndim != 1:
         return False
     if kind == "names":
@@ -115,31 +114,12 @@ def _holds(array: Any, kind: str) -> bool:
         return all(map(np.isscalar, labels if array.dtype == object else ())) and _are_labels(
             labels
         )
-    is_typed = array.dtype.name in _DTYPES.get(kind, (kind,))
-    return is_typed and (kind != "finite" or bool(np.isfinite(array).all()))
+    if array.dtype.name not in _DTYPES.get(kind, (kind,)):
+        return False
+    if kind == "positive" and not (array > 0).all():
+        return False
+    return kind not in ("finite", "positive") or bool(np.isfinite(array).all())
 
 
 def _are_labels(labels: list[Any]) -> bool:
     return (index := pd.Index(labels)).is_unique and not index.hasnans
-
-
-def try_out(model: Any) -> None:
-    """What is left, such as numbers that overflow, should fail now and not at some later sample."""
-    if isinstance(model, Recognizer):
-        scaling = getattr(model.ensemble_, "former", model.ensemble_).spaces.scaling.scaling
-        steps = np.where(np.isfinite(scaling.scale), scaling.scale, 0)
-        rows = scaling.mean + np.outer([0, 0, -100, 100], steps).clip(-1e300, 1e300)
-        rows[1, 0] = np.nan
-        model.rule_.decide(*model.ensemble_.estimate(rows, 1))
-        _ = model.summary(), model.facts(), model.layout_
-        return
-    names = getattr(model, "feature_names_in_", None)
-    row = pd.DataFrame(np.zeros((1, model.n_features_in_)), columns=names)
-    if isinstance(model, Quantifier):
-        model.predict_interval(row)
-    elif isinstance(model, RecordingTransformer):
-        model.transform([row])
-    elif not isinstance(model, Classifier):
-        model.transform(row)
-    elif model.class_scores(row).shape[1] != len(model.classes_):
-        raise ValueError("its scores are not one for each class")

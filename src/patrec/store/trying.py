@@ -1,0 +1,76 @@
+"""Trying a loaded model, so that numbers that overflow fail now and not at some later sample."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from patrec.arrays import FloatArray
+from patrec.classify.base import Classifier
+from patrec.features import Quantifier
+from patrec.recognizer import Recognizer
+from patrec.recognizer.drift import Recalibrated
+from patrec.recognizer.ensemble import Ensemble
+from patrec.recognizer.intake import Intake, alarm_notes
+from patrec.signals import Recordings, Resampler
+from patrec.signals.base import RecordingTransformer
+from patrec.stats.scaling import Scaling
+
+_PULSE = np.array([1.0, 1, 1, 1, 2, 3, 3, 2])
+
+
+def try_out(model: Any) -> None:
+    """Its parts have been checked."""
+    if isinstance(model, Recognizer):
+        _try_recognizer(model)
+    elif isinstance(model, RecordingTransformer):
+        # A resampled recording may rightly be vast, so only the settings are tried.
+        model.transform(_pulse(model.n_features_in_)[: int(not isinstance(model, Resampler))])
+    elif isinstance(model, Quantifier):
+        _try_curves(model)
+    else:
+        names = getattr(model, "feature_names_in_", None)
+        row = pd.DataFrame(np.zeros((1, model.n_features_in_)), columns=names)
+        if not isinstance(model, Classifier):
+            model.transform(row)
+        elif model.class_scores(row).shape[1] != len(model.classes_):
+            raise ValueError("its scores are not one for each class")
+
+
+def _try_recognizer(model: Recognizer) -> None:
+    parts, ensemble = model.parts, model.ensemble_
+    if isinstance(ensemble, Recalibrated):  # later recalibrations use either
+        for each in filter(None, [ensemble.former, ensemble.fresh]):
+            each.estimate(_rows_for(each), 1)
+    rows = _rows_for(ensemble.former if isinstance(ensemble, Recalibrated) else ensemble)
+    model.rule_.decide(*ensemble.estimate(rows, 1))
+    if parts.chain or parts.compensator or parts.amounts:
+        pulse = _pulse(model.columns_.width)
+        intake = Intake(pulse.values, pulse if parts.chain else None, [], [])
+        decisions = model.rule_.decide(*intake.estimate(model)[1:])
+        intake.amounts(model, decisions["best"].to_numpy())
+    if parts.amounts:
+        _try_curves(parts.amounts.quantifier)
+    alarm_notes(model, rows, np.zeros(len(rows)))
+    _ = model.summary(), model.facts(), model.layout_
+
+
+def _try_curves(model: Quantifier) -> None:
+    for curve in model.curves_:
+        curve.with_errors(_rows_around(curve.blend.views[0].scaling.scaling))
+
+
+def _rows_for(ensemble: Ensemble) -> FloatArray:
+    return _rows_around(ensemble.spaces.scaling.scaling)
+
+
+def _rows_around(scaling: Scaling) -> FloatArray:
+    """The mean, the mean with a gap, and a far row on either side."""
+    steps = np.where(np.isfinite(scaling.scale), scaling.scale, 0)
+    rows: FloatArray = scaling.mean + np.outer([0, 0, -100, 100], steps).clip(-1e300, 1e300)
+    rows[1, 0] = np.nan
+    return rows
+
+
+def _pulse(channels: int) -> Recordings:
+    return Recordings(np.outer(_PULSE, np.ones(channels)), np.array([len(_PULSE)]))
