@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -133,6 +134,15 @@ def test_a_model_that_was_packed_again_opens_but_no_entry_unpacks_without_bound(
         ("ExtraTrees", "roots", np.zeros_like),
         ("ExtraTrees", "feature", lambda feature: feature.astype(np.int8)),
         ("Recognizer-curves", "cells", lambda cells: cells + 1),
+        ("RandomConvolutions", "dilations_", lambda dilations: dilations - 1),
+        ("RandomConvolutions", "radii_", lambda radii: radii + 2**62),
+        ("RandomConvolutions", "weights_", lambda weights: weights[:, 1:]),
+        ("AmbientCompensator", "ambient_", lambda ambient: ambient - 3),
+        ("Quantifier-bp", "routes_", lambda routes: np.r_[routes[:1] + 99, routes[1:]]),
+        ("Quantifier", "columns", lambda columns: columns - 1),
+        ("Recognizer-compensated", "labels", lambda labels: labels * 10**9),
+        ("Recognizer-recordings", "needed", lambda needed: needed[1:]),
+        ("Recognizer-new-class", "relearned", lambda relearned: relearned[1:]),
     ],
 )
 def test_an_index_that_a_trial_sample_would_not_reach_is_checked(path, name, field, change):
@@ -156,6 +166,21 @@ def test_a_kernel_of_endless_degree_is_refused(path):
 
     with pytest.raises(InputError, match="degree"):
         load(packed(path, edited("SVM-poly", change)))
+
+
+@pytest.mark.parametrize(
+    ("name", "field"),
+    [
+        ("Aligner", "max_shift_"),
+        ("Denoiser", "n_features_in_"),
+        ("RandomConvolutions", "n_features"),
+        ("Recognizer-windows", "points"),
+    ],
+)
+def test_one_number_cannot_size_a_vast_array(path, name, field):
+    entries = entries_of(name)
+    manifest = re.sub(rf'"{field}": \d+', f'"{field}": {10**8}', entries["manifest.json"].decode())
+    assert_refused_in_little_memory(packed(path, entries | {"manifest.json": manifest}), "a fault")
 
 
 @pytest.mark.parametrize("model", [SVM(kernel="poly", gamma=0.01, degree=1001), LocalHull(1001)])

@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from patrec import InputError, Recognizer, load, save
 from patrec.classify import KNN, SVM, LocalHull, TunedSVM
+from patrec.demos import NoseSimulator
 from patrec.store.encoding import decode, encode
 
 X, y = (part[::3] for part in load_iris(return_X_y=True))
@@ -38,7 +39,7 @@ def through_json(value):
     return decode(json.loads(text), arrays.__getitem__)
 
 
-atoms = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
+atoms = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.slices(9)
 keys = st.integers() | st.text() | st.sampled_from(["type", "array", "float"])
 
 
@@ -115,6 +116,25 @@ def test_settings_and_nested_estimators_survive(reopened, model):
     assert settings(again) == settings(model)
     method = "predict_proba" if isinstance(model, Recognizer) else "decision_function"
     np.testing.assert_array_equal(getattr(again, method)(X), getattr(model, method)(X))
+
+
+@pytest.mark.parametrize("window", [None, 40])
+def test_a_model_of_recordings_decides_identically_before_and_after_recalibration(reopened, window):
+    nose = NoseSimulator(gases=("ethanol", "acetone"), sensors=("S1", "S2", "S3"))
+    old, new = nose.recordings(range(4), 2), nose.recordings(range(200, 203), 2)
+    model = Recognizer("gaussian", window=window).fit(old, amounts=old.amounts)
+    again, labels = reopened(model), [*new.y[:-2], "new", "new"]
+    pd.testing.assert_frame_equal(again.decide(new), model.decide(new), check_exact=True)
+    expected = model.recalibrated(new, labels).decide(new)
+    result = reopened(again.recalibrated(new, labels)).decide(new)
+    pd.testing.assert_frame_equal(result, expected, check_exact=True)
+
+
+def test_an_array_is_stored_no_wider_than_its_values_need():
+    kept = []
+    for array in np.float32([0.1]), np.array([0.5, np.nan]), np.array([0.1]):
+        encode(array, kept.append)
+    assert [each.dtype for each in kept] == [np.float32, np.float32, np.float64]
 
 
 def test_the_same_data_and_seed_give_the_same_bytes_and_so_does_saving_again(path):
