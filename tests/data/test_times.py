@@ -15,6 +15,14 @@ FORMATS = [
     "%d/%m/%Y %H:%M:%S",
     "%m/%d/%Y %I:%M:%S %p",
     "%d %b %Y %H:%M:%S",
+    "%m/%d/%y %H:%M:%S",
+    "%m/%d/%Y, %I:%M:%S %p",
+    "%Y%m%d_%H%M%S",
+    "%Y-%m-%d_%H-%M-%S",
+    "%Y-%m-%d %H:%M:%S CET",
+    "%Y-%m-%d %H:%M:%S:000",
+    "%d.%m.%Y %H.%M.%S",
+    "%Y年%m月%d日 %H时%M分%S秒",
     "%Y年%m月%d日 %H:%M:%S",
 ]
 
@@ -29,6 +37,34 @@ def test_dates_keep_their_distances(seconds, form):
 
 def test_a_clock_runs_on_past_midnight():
     assert as_times(["23:59", "23:59:30", "0:00:10.5"]).tolist() == [86_340, 86_370, 86_410.5]
+
+
+@pytest.mark.parametrize(
+    ("cells", "steps"),
+    [
+        (["11:59:30 AM", "12:00:00 PM", "1:00 pm", "12:00 AM"], [30, 3600, 39_600]),
+        (["59:58.5", "59:59.5", "00:00.5"], [1, 1]),
+        (["59:00", "00:00", "00:01"], [-59 * 3600, 60]),
+        (["22:00", "03:00", "02:00", "01:00"], [-19 * 3600, -3600, -3600]),
+        (["5 s", "59 s", "60.5 s"], [54, 1.5]),
+        (["day9", "day10"], [1]),
+        (["30 s", "2 min", "1 h"], [90, 3480]),
+        (["0 days 23:00:00", "1 days 00:00:00"], [3600]),
+        (["900", "1,000", "1,100"], [100, 100]),
+        (["0,500", "1,000", "2"], [0.5, 1]),
+        (["24-01-30", "24-01-31", "24-02-01"], [86_400, 86_400]),
+        (["30/01/24", "31/01/24", "01/02/24"], [86_400, 86_400]),
+        (["31.12.99", "01.01.00"], [86_400]),
+    ],
+)
+def test_clocks_durations_and_short_dates_keep_their_order(cells, steps):
+    assert np.diff(as_times(cells)).tolist() == steps
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%Y %I:%M %p", "%m/%d/%y", "%d/%m/%y"])
+def test_a_late_row_shows_which_number_is_the_day(form):
+    dates = pd.date_range("2024-01-01", periods=40).strftime(form)
+    assert set(np.diff(as_times(dates))) == {86_400}
 
 
 def test_dates_whose_order_depends_on_the_reading_are_refused():
