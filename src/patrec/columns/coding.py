@@ -13,6 +13,7 @@ from patrec.columns.overflow import is_overflow
 from patrec.columns.table import Column, as_numbers, as_text, is_plain_number
 from patrec.data.roles import find_columns
 from patrec.data.source import counted, listed
+from patrec.data.spellings import respellings
 from patrec.errors import InputError, closest_hint
 from patrec.kernels.pool import blocks
 from patrec.limits import MOST_CELLS
@@ -69,6 +70,9 @@ class TextColumn:
         text = as_text(column)
         places = pd.Index([*self.categories]).get_indexer(pd.Index(text))
         gaps = text.isna().to_numpy()
+        if not self.had_others and ((places < 0) & ~gaps).any():
+            for new, old in respellings(text[~gaps].unique(), self.categories).items():
+                places[text.to_numpy() == new] = [*self.categories].index(old)
         unseen, new_gaps = (places < 0) & ~gaps & (not self.had_others), gaps & (not self.had_gaps)
         unseen &= len(self.categories) > 1  # a departure from a constant is no gap
         faults.add(_GAPS, [self.name], new_gaps, places)

@@ -8,6 +8,7 @@ from sklearn.utils.validation import column_or_1d
 
 from patrec.arrays import Array, IntArray
 from patrec.data.cells import canonical, is_number
+from patrec.data.spellings import respellings
 from patrec.errors import InputError
 from patrec.limits import MOST_CLASSES
 from patrec.stats.validation import encode_labels, require
@@ -64,9 +65,10 @@ def _are_measurements(counts: "pd.Series[int]") -> bool:
 
 
 def as_trained(y: Array, classes: Array) -> Array:
-    """Labels in the type of `classes`, where one side has numbers and the other has their text."""
-    if all(isinstance(each, str) for each in (classes[0], y[0])):
-        return y
-    by_text = {canonical(str(each)): each for each in classes}
+    """Labels as `classes` has them, where they were saved in another type or spelling."""
     codes, distinct = pd.factorize(y, use_na_sentinel=False)
-    return np.array([by_text.get(canonical(str(each)), each) for each in distinct], object)[codes]
+    known = respellings(distinct, classes)
+    is_text = all(isinstance(each, str) for each in (classes[0], y[0]))
+    by_text = {} if is_text else {canonical(str(each)): each for each in classes}
+    labels = [by_text.get(canonical(str(each)), known.get(each, each)) for each in distinct]
+    return np.array(labels, object)[codes]

@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 
 from patrec.data.dataset import Dataset
-from patrec.data.source import counted
+from patrec.data.source import Source, counted, listed
+from patrec.data.spellings import respellings
 from patrec.errors import InputError, closest_hint
+from patrec.limits import MOST_CLASSES
 
 _KINDS = {"table": "a table", "recordings": "recordings", "strings": "strings"}
 
@@ -23,6 +25,7 @@ def join(paths: list[Path], parts: list[Dataset], for_training: bool) -> Dataset
         if (real := path.resolve()) in seen:
             raise InputError(f"{path} is given twice. Name each file once.")
         seen.add(real)
+    parts = _spelled_alike(paths, parts)
     sizes = [len(part.X) for part in parts]
     notes = [note for part in parts for note in part.notes]
     files = np.repeat(np.array([str(path) for path in paths], dtype=object), sizes)
@@ -54,6 +57,36 @@ def said_once(notes: Iterable[str], files: Iterable[str]) -> list[str]:
         first + (f" Likewise in {counted(len(rest), 'more file')}." if rest else "")
         for first, *rest in alike.values()
     ]
+
+
+def _spelled_alike(paths: list[Path], parts: list[Dataset]) -> list[Dataset]:
+    """Labels and categories as the earlier files write them: TRUE for True, or 1 for 1.0."""
+    known: dict[str | None, set[str]] = defaultdict(set)
+
+    def alike(source: Source, key: str | None, cells: "pd.Series[str]") -> "pd.Series[str]":
+        if cells.iloc[: 2 * MOST_CLASSES].nunique() > MOST_CLASSES:  # identifiers
+            return cells
+        values = cells.dropna().unique()
+        changes = respellings(values, known[key]) if len(known[key]) <= MOST_CLASSES else {}
+        known[key].update(changes.get(value, value) for value in values)
+        if not changes:
+            return cells
+        source.note(
+            f'{listed(changes)} in "{cells.name}" read as {listed(changes.values())}, '
+            "as an earlier file has it."
+        )
+        return cells.replace(changes).astype(object)
+
+    results = []
+    for path, part in zip(paths, parts, strict=True):
+        source, X = Source(str(path)), part.X
+        y = None if part.y is None else alike(source, None, part.y)
+        if part.kind == "table" and len(texts := X.columns[X.dtypes != np.float64]):
+            X = X.copy(deep=False)
+            for name in texts:
+                X[name] = alike(source, name, X[name])
+        results.append(replace(part, X=X, y=y, notes=(*part.notes, *source.notes)))
+    return results
 
 
 def _joined_samples(paths: list[Path], parts: list[Dataset]) -> Any:

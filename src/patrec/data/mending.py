@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 
 from patrec.arrays import FloatArray, IntArray
-from patrec.data.notation import NO_UNIT, NO_VALUE, Figure, Unit, as_figure
+from patrec.data.notation import NO_UNIT, NO_VALUE, TRUTH, Figure, Unit, as_figure
 from patrec.data.source import Source, listed
-
-_TRUTH = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0, "vrai": 1.0, "faux": 0.0}
 
 
 @dataclass
@@ -33,8 +31,8 @@ class Mender:
         if read:
             self._remark(f"cells such as {listed([next(iter(read))])} are read as gaps", name)
         filled = [cell for cell in cells if cell not in read]
-        if filled and not len(plain) and all(cell.lower() in _TRUTH for cell in filled):
-            read |= {cell: _TRUTH[cell.lower()] for cell in filled}
+        if filled and not len(plain) and all(cell.lower() in TRUTH for cell in filled):
+            read |= {cell: TRUTH[cell.lower()] for cell in filled}
             self._remark("true and false are read as 1 and 0", name)
         else:
             read |= self._numbers(name, filled, plain)

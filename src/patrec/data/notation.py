@@ -15,6 +15,7 @@ NO_VALUE = re.compile(
     r"#(DIV/0!|[¡¿]?[^\W\d]{3,12}[!?]|N/?[ADVB])|Err:5\d\d|None|<NA>|\\N|\.|-{1,3}|[–—]"
     r"|[+-]?(?i:nan(\(ind\))?|inf(inity)?|∞|ovf|1\.#(INF|IND|QNAN)\d*)"
 )
+TRUTH = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0, "vrai": 1.0, "faux": 0.0}
 # Not NFKC, which would turn 10² into 102.
 _TYPED = str.maketrans(
     "−–‐‑－＋．，％’\xa0\u2009\u202f０１２３４５６７８９", "-----+.,%'   0123456789"
