@@ -100,8 +100,9 @@ def test_a_sheet_for_a_file_without_sheets_is_noted(write):
 )
 def test_each_limit_holds(write, monkeypatch, limit, forms):
     monkeypatch.setattr(source, limit, 1)
+    monkeypatch.setattr(source, "_check_bytes", lambda *_: None)  # of the file as it is stored
     for form in forms:
-        with pytest.raises(InputError, match="more than 1 .*the limit"):
+        with pytest.raises(InputError, match=r"more than 1 .*the limit"):
             read(write(FILES[form]))
 
 

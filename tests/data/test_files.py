@@ -117,3 +117,29 @@ def test_files_that_disagree_are_refused(write):
 def test_importing_the_package_leaves_the_slow_libraries_alone():
     code = "import sys, patrec.data; sys.exit(bool({'sklearn', 'numba'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'sep=;\na;b;label\n1,5;"x\ny";p\n\n# pause\na;b;label\n2,5;z;q\n',
+        "label\ta\n" + "p\t1\n" * 300 + "q\t1,5\n",
+        "@relation r\n@attribute a real\n@attribute class {p,q}\n@data\n\n{0 1.5}\n{1 q}\n",
+        "1 1:0.5 2:1\n\n2 2:3\n",
+    ],
+    ids=["csv", "late comma", "arff", "libsvm"],
+)
+def test_line_ends_make_no_difference(write, text, end):
+    expected, data = read(write(text)), read(write(text.replace("\n", end)))
+    assert data.X.equals(expected.X)
+    assert (data.y.tolist(), data.notes) == (expected.y.tolist(), expected.notes)
+
+
+@pytest.mark.parametrize(("odd", "tidy"), [("s", "s"), ("s ", "s"), ("NA", ""), ("e\u0301", "é")])
+def test_identifiers_of_a_very_long_file_are_tidy(write, odd, tidy):
+    ids = [f"s{number}" for number in range(110_000)]
+    rows = "".join(f"{name},{name},1,p\n" for name in [*ids, odd])
+    data = read(write(f"id,tag,a,label\n{rows}"), ignore="tag")
+    assert data.X["id"].fillna("").tolist() == [*ids, tidy]
+    assert data.extras["tag"].tolist() == [*ids, odd]

@@ -1,5 +1,6 @@
 """From a reader's table to a `Dataset`: the steps that every format shares."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from operator import length_hint
@@ -12,11 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patrec.arrays import BoolArray, FloatArray, IntArray
-from patrec.data.cells import GAPS, LONGEST_NAME, as_written, tidied
+from patrec.data.cells import GAPS, LONGEST_NAME, as_written, bulk_text, tidied
 from patrec.data.dataset import Dataset
 from patrec.data.roles import Request, Roles
 from patrec.data.source import Source, counted, listed
 from patrec.limits import LONGEST_CELL
+
+_FINAL_ZEROS = re.compile(r"(?<=\d)\.0+$")
 
 
 @dataclass(frozen=True)
@@ -103,13 +106,20 @@ def assemble_columns(
 
 def label_notes(y: "pd.Series[str]") -> list[str]:
     """Labels that are kept apart, but may be meant as one."""
+    labels: Any = y.to_numpy()
+    plain = {
+        label: _FINAL_ZEROS.sub("", normalize("NFKC", label).casefold().removesuffix("."))
+        for label in set(labels.flat)
+        if isinstance(label, str) and len(label) <= LONGEST_NAME
+    }
+    if len(set(plain.values())) == len(plain):
+        return []
     spellings = defaultdict(list)
-    for label in dict.fromkeys(y.to_numpy()):
-        if isinstance(label, str) and len(label) <= LONGEST_NAME:
-            spellings[normalize("NFKC", label).casefold().removesuffix(".")].append(label)
+    for label in filter(plain.__contains__, dict.fromkeys(labels)):
+        spellings[plain[label]].append(label)
     notes = [
-        f"Labels {listed(variants)} differ only in letter case, letter width or a final point, "
-        "and are kept as separate classes."
+        f"Labels {listed(variants)} differ only in letter case, letter width or a final point "
+        "or .0, and are kept as separate classes."
         for variants in spellings.values()
         if len(variants) > 1
     ]
@@ -151,7 +161,11 @@ def _features(source: Source, columns: Columns, roles: Roles, request: Request) 
     X = pd.DataFrame(columns.values.T, columns=names, copy=False)
     text, gaps = {}, {}
     for name, column in roles.features.items():
-        if name in columns.others:
+        if name not in columns.others:
+            continue
+        if (bulk := bulk_text(columns.others[name], GAPS)) is not None:
+            text[column] = bulk
+        else:
             cells, is_gap = tidied(columns.others[name], GAPS)
             text[column] = _text_column(cells, column)
             if is_gap.any():
@@ -173,6 +187,8 @@ def _text_column(cells: Any, name: str | None = None) -> "pd.Series[str]":
 
 
 def _as_extra(cells: Any) -> "pd.Series[Any]":
+    if (bulk := bulk_text(cells, [])) is not None:
+        return bulk
     if isinstance(cells.dtype, pd.ArrowDtype | pd.CategoricalDtype):
         return _text_column(as_written(cells))
     return _text_column(cells) if np.asarray(cells).dtype == object else pd.Series(cells)

@@ -8,6 +8,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from patrec.data.scanning import without_returns
+
 BLOCK_BYTES = 2**20
 _MOST_THREADS = 8
 
@@ -22,7 +24,7 @@ class Block(NamedTuple):
 
     def text(self, data: bytes) -> bytes:
         """Its lines, each with a line end."""
-        text = data[self.start : self.end]
+        text = without_returns(data[self.start : self.end])
         return text if text.endswith(b"\n") else text + b"\n"
 
 

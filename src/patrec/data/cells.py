@@ -23,6 +23,7 @@ GAPS = frozenset(
     | {sign + word for sign in ("", "+", "-") for word in ("inf", "Inf", "INF", "Infinity")}
 )
 MOST_CODES = 12
+_BULK_ROWS = 100_000
 LONGEST_NAME = 1000  # Normalising takes quadratic time on a pile of accents, so longer text is not.
 _NUMBER = r"[+-]?+(?:[0-9]++(?:,[0-9]++|\.[0-9]*+)?+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?+"
 NUMBER = re.compile(_NUMBER)
@@ -168,6 +169,26 @@ def tidied(cells: Any, gaps: Collection[str]) -> tuple[NDArray[np.object_], Bool
     text = np.array(words, dtype=object)
     text[is_gap] = np.nan
     return text[codes], is_gap[codes] if is_gap[:-1].any() else codes < 0
+
+
+def bulk_text(cells: Any, gaps: Collection[str]) -> "pd.Series[str] | None":
+    """A long column of identifiers or times as pandas' own text, if none needs tidying.
+
+    A Python object for each cell would take a third of the time and the memory of reading.
+    """
+    if len(cells) < _BULK_ROWS or not _is_varied(cells):
+        return None
+    strings, longest_gap = pa.chunked_array(pa.array(cells)), max(map(len, gaps), default=0)
+    for chunk in strings.chunks:
+        spans = spans_of(chunk)
+        ends = spans.chars.take([spans.starts, spans.ends - 1])
+        if spans.chars.max() > 127 or ends.min(initial=255) <= ord(" "):
+            return None
+        short = np.flatnonzero(spans.ends - spans.starts <= longest_gap)
+        if flags(pc.is_in(chunk.take(short), pa.array([*gaps], TEXT))).any():
+            return None
+    text: pd.Series[str] = strings.to_pandas()
+    return text
 
 
 def as_written(cells: Any) -> NDArray[np.object_]:

@@ -41,7 +41,7 @@ class Dataset:
 
     Attributes
     ----------
-    X : by `kind`, a DataFrame of features (float64 for numbers, `str` objects for text, NaN for
+    X : by `kind`, a DataFrame of features (float64 for numbers, `str` for text, NaN for
         gaps), a list of recordings (float64 DataFrames of steps × channels), or a list of strings.
     y : the labels as text, named after their column.
     groups : the group of each sample as text, named after its column.

@@ -22,7 +22,7 @@ _COMMENT = re.compile(COMMENT)
 _QUOTED = re.compile(r'("[^"]*+")(?: ++(?=[,;|\t\n]|$))?')
 _LATE_COMMAS = {
     ";": re.compile(rb",(?<=\d,)\d"),
-    "\t": re.compile(rb",(?<=\d,)(?!\d{3}\b)\d++[\t\n]"),
+    "\t": re.compile(rb",(?<=\d,)(?!\d{3}\b)\d++[\t\r\n]"),
 }
 
 
@@ -95,7 +95,7 @@ def typical_rows(head: list[Row]) -> list[list[str]]:
 
 
 def find_delimiter(source: Source, first_line: int = 1) -> str:
-    if declared := re.match(rb'"?sep=([,;|\t])"?\n', source.data):
+    if declared := re.match(rb'"?sep=([,;|\t])"?\r?\n', source.data):
         return declared[1].decode()
     present = _separators_in_head(source, first_line)
     if present <= {","}:

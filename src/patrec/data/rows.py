@@ -55,15 +55,17 @@ def sifted(body: Body, block: Block) -> Lines:
     """Set aside blank lines, comments, rows of bare separators and repeats of the heading."""
     text = block.text(body.source.data)
     chars = np.frombuffer(text, np.uint8)
-    offsets = np.concatenate([[0], np.flatnonzero(chars == ord("\n")) + 1])
-    check_width(body.source, text[offsets[-2] :].decode())  # A huge line ends its block.
+    last_line = text[text.rfind(b"\n", 0, -1) + 1 :]
+    check_width(body.source, last_line.decode())  # A huge line ends its block.
     numbers = np.arange(block.first_line, block.first_line + block.line_count)
-    may_start = np.zeros(256, np.bool_)
-    may_start[list(f'#`\n\t "{body.delimiter}'.encode())] = True
-    may_start[[line.encode()[0] for line in body.heading]] = True
-    suspects = np.flatnonzero(may_start[chars[offsets[:-1]]])
-    if not len(suspects):
+    firsts = {*f'#`\n\t "{body.delimiter}'.encode(), *(line.encode()[0] for line in body.heading)}
+    follows_end = chars[:-1] == ord("\n")
+    if text[0] not in firsts and not any(
+        (follows_end & (chars[1:] == first)).any() for first in firsts if first in text
+    ):
         return Lines(text, numbers, [])
+    offsets = np.concatenate([[0], np.flatnonzero(follows_end) + 1, [len(text)]])
+    suspects = np.flatnonzero(np.isin(chars[offsets[:-1]], list(firsts)))
     lines = as_strings(chars, offsets)
     candidates = lines.take(suspects)
     pattern = rf'^({COMMENT}|([\s{body.delimiter}]|"")*$)'

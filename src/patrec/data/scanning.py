@@ -35,17 +35,16 @@ def find_long_line(data: bytes, most_bytes: int) -> int:
     return -1
 
 
-def with_line_feeds(data: bytes) -> bytes:
-    converted, start = io.BytesIO(), 0
-    while start < len(data):
-        end = data.find(b"\n", start + CHUNK) + 1 or len(data)
-        chars = np.frombuffer(chunk := data[start:end], np.uint8)
-        # Dropping one byte is several times as fast as replacing two.
-        if chunk.endswith(b"\r") or ((chars[:-1] == 13) & (chars[1:] != 10)).any():
-            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        converted.write(chunk.replace(b"\r", b""))
-        start = end
-    return converted.getvalue()
+def has_lone_return(data: bytes) -> bool:
+    """Whether a carriage return ends a line by itself."""
+    chars, step = np.frombuffer(data, np.uint8), 2**16
+    parts = (chars[start : start + step + 1] for start in range(0, len(data), step))
+    return data.endswith(b"\r") or any(((p[:-1] == 13) & (p[1:] != 10)).any() for p in parts)
+
+
+def without_returns(text: bytes) -> bytes:
+    """CRLF as LF, in text that has no lone carriage return."""
+    return text.replace(b"\r", b"")
 
 
 def lines_beyond_ascii(data: bytes) -> Iterator[bytes]:

@@ -18,9 +18,10 @@ from patrec.data.scanning import (
     CHUNK,
     find_long_line,
     find_long_word,
+    has_lone_return,
     is_utf8,
     lines_beyond_ascii,
-    with_line_feeds,
+    without_returns,
 )
 from patrec.errors import InputError
 from patrec.limits import LONGEST_CELL, MOST_BYTES, MOST_CELLS, MOST_COLUMNS
@@ -37,7 +38,10 @@ ANY_PACKING_BYTES = 2**27
 
 @dataclass
 class Source:
-    """One file. Once decoded, `data` is UTF-8 text."""
+    """One file. Once decoded, `data` is UTF-8 text whose lines end in LF or CRLF.
+
+    Its lines and blocks come with LF, so that a large file is never copied as a whole.
+    """
 
     name: str
     data: bytes = b""
@@ -70,7 +74,7 @@ class Source:
         return self.data.count(b"\n", 0, position) + 1
 
     def lines(self) -> Iterator[str]:
-        return map(bytes.decode, io.BytesIO(self.data))
+        return map(bytes.decode, map(without_returns, io.BytesIO(self.data)))
 
     def head(self, comment: str) -> list[str]:
         """The first few lines that are neither blank nor comments: enough to tell the format."""
@@ -95,11 +99,11 @@ def open_source(path: Path) -> Source:
 
 
 def decode(source: Source, encoding: str | None) -> None:
-    """Turn the bytes into UTF-8 with "\\n" line ends, and refuse overlong lines and cells."""
+    """Turn the bytes into UTF-8 text, and refuse overlong lines and cells."""
     if encoding or not source.data.isascii() or b"\0" in source.data:
         source.data = _as_utf8(source, encoding or _detected_encoding(source, source.data))
-    if b"\r" in source.data:
-        source.data = with_line_feeds(source.data)
+    if b"\r" in source.data and has_lone_return(source.data):
+        source.data = source.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     source.data = source.data.removesuffix(b"\x1a")  # DOS marks the end of a file so.
     if (position := source.data.find(b"\0")) >= 0:
         raise source.error(

@@ -15,6 +15,7 @@ from patrec.data.cells import canonical, tidy, to_numbers, to_text
 from patrec.data.dataset import Dataset
 from patrec.data.relational import read_relation
 from patrec.data.roles import Request, assign_roles
+from patrec.data.scanning import without_returns
 from patrec.data.source import Source
 from patrec.data.weka_lines import Lines
 from patrec.errors import InputError
@@ -48,6 +49,7 @@ def is_arff(source: Source) -> bool:
 
 
 def read_arff(source: Source, request: Request) -> Dataset:
+    source.data = without_returns(source.data)
     start = tag.end() if (tag := _DATA_TAG.search(source.data)) else len(source.data)
     is_sparse = not _DENSE_ROW.search(source.data, start)
     lines = Lines(source)
