@@ -157,3 +157,14 @@ def test_written_recordings_come_back(tmp_path_factory, files):
         table.to_csv(root / "p" / f"{number}.csv", sep=separator, index=False)
     for recording, (rows, _, _) in zip(read(root).X, files, strict=True):
         np.testing.assert_allclose(recording[["a", "b"]], rows, rtol=1e-11, atol=1e-300)
+
+
+def test_logs_and_backups_are_no_recordings(write, tmp_path):
+    for label in "pq":
+        (tmp_path / label).mkdir()
+        for name in "1.csv", "2.csv", "2.csv.bak", "2.csv~":
+            write("a,b\n1,2\n3,4\n", f"{label}/{name}")
+        write("started 10 00\nstopped 11 30\n", f"{label}/log.txt")
+    data = read(tmp_path)
+    assert data.extras["file"].tolist() == ["p/1.csv", "p/2.csv", "q/1.csv", "q/2.csv"]
+    assert '"p/log.txt"' in " ".join(data.notes)

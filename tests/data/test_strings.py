@@ -88,3 +88,11 @@ def test_a_model_gets_every_string(write):
 @given(st.lists(st.text("=01ae+-.é", min_size=1), min_size=1))
 def test_written_strings_come_back(write, strings):
     assert strings == read(write(table("s,label", "{s},{y}", strings)), strings="s").X
+
+
+def test_a_folder_of_files_of_strings_needs_no_option(write, tmp_path):
+    for name in "pq":
+        rows = (f"{name}\t{'ACGT'[i % 4]}{'GA' * i}TTGACCATGCAT\n" for i in range(12))
+        write("label\tbases\n" + "".join(rows), f"{name}.txt")
+    data = read(tmp_path)
+    assert (data.kind, len(data.X), set(data.y)) == ("strings", 24, {"p", "q"})

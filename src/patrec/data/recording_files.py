@@ -47,7 +47,7 @@ def read_recordings(
     """`doubtful` files are skipped, not refused, if they hold no table."""
     source, details = catalogue.source, catalogue.details
     recordings: dict[str, Recording] = {}
-    cells, faults = 0, []
+    cells, faults, wordy = 0, [], []
     for file in catalogue.files:
         try:
             recording = read_recording(open_source(catalogue.root / file), request)
@@ -67,14 +67,22 @@ def read_recordings(
         if request.label or not catalogue.label:
             _check_one_class(recording, request, list(details.columns))
         if not recording.channels:
-            raise InputError(
-                f"{recording.name} has no column of numbers, so it is no recording. "
-                "Move it out of the folder."
-            )
+            wordy.append(recording.name)
+            continue
         source.check_size(cells=(cells := cells + recording.steps.size))
         recordings[file] = recording
+    if wordy:  # Where all files are, they are tables of text or strings.
+        raise (InputError if recordings else SeveralSamples)(
+            f"{wordy[0]} has no column of numbers, so it is no recording. "
+            "Move it out of the folder."
+        )
     if faults and len(faults) == len(recordings):
         raise faults[0]
+    # A log beside the recordings may hold numbers too, but none of their channels.
+    if sure := {
+        c for file, each in recordings.items() if file not in doubtful for c in each.channels
+    }:
+        recordings = {file: each for file, each in recordings.items() if sure & {*each.channels}}
     note_skipped(source, [file for file in doubtful if file not in recordings], "not a recording")
     catalogue = replace(catalogue, details=details.loc[list(recordings)])
     return gathered(catalogue, list(recordings.values()), request)

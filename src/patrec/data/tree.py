@@ -11,7 +11,7 @@ from patrec.data.source import Source, listed
 MOST_FILES = 500_000
 DEEPEST = 10  # levels of subfolders
 
-_CLUTTER = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|Icon\r", re.I)
+_CLUTTER = re.compile(r"\..*|~\$.*|.*~|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|Icon\r", re.I)
 _PROSE = re.compile(
     r"(read_?me|licen[cs]e|copying|changelog)([._ -].*)?|(notes?|说明)(\.txt)?", re.IGNORECASE
 )
