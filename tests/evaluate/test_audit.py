@@ -49,6 +49,18 @@ def test_real_measurements_raise_no_alarm():
         ("dead", 3.3),
         ("dead", np.nan),
         ("stuck", np.where(DAYS >= 4, NOISE[399], NOISE)),
+        ("stuck", np.where(DAYS >= 3, 0, NOISE + 5)),
+        ("stuck", np.where(np.arange(ROWS) > 20, 0, NOISE + 5)),
+        ("stuck", np.where(DAYS >= 3, 501, (500 + 3 * NOISE).round())),
+        ("stuck", np.where(DAYS >= 3, NOISE > 0, (500 + 50 * NOISE).round())),
+        ("saturated", (12 + 4 * NOISE).round().clip(0, 15)),
+        ("saturated", (1035 + 10 * NOISE).round().clip(0, 1023)),
+        ("overflow", np.where(NOISE > 2, -127, NOISE + 22)),
+        ("overflow", np.where(NOISE > 2, 3.4028235e38, NOISE)),
+        ("overflow", np.where(NOISE > 2, np.finfo(np.float32).min, NOISE)),
+        ("counter", np.cumsum((100 + 3 * NOISE).round())),
+        ("order", 45_300 + np.cumsum(NOISE**2) / 99),
+        ("timestamp", [f"2024010{day + 1}_0930" for day in DAYS]),
         ("saturated", NOISE.clip(max=1.2)),
         ("saturated", NOISE.clip(min=-1.2)),
         ("duplicate", X["a"] * 1.8 + 32),
@@ -85,6 +97,18 @@ def test_a_feature_that_one_class_lacks_is_not_stuck():
 
 def test_classes_that_every_column_separates_are_just_easy():
     assert found(X.add(20 * Y, axis=0), Y) == []
+
+
+def test_the_best_of_several_good_columns_is_no_leak():
+    y = Y % 2
+    table = X[["d", "e", "f"]] + np.outer(y, [5, 3.6, 3.6])
+    assert found(table, y) == []
+
+
+def test_counts_and_ratings_raise_no_alarm():
+    random = np.random.default_rng(0)
+    counts = {f"n{mean}": random.poisson(mean, ROWS) for mean in (0.05, 1, 5, 10, 40)}
+    assert found(X.assign(**counts, stars=(4 + 1.5 * NOISE).round().clip(1, 5)), Y) == []
 
 
 def test_repeats_and_contradictions_name_their_rows():
@@ -135,6 +159,7 @@ def test_without_groups_an_ambient_channel_that_tells_the_class_is_only_suspect(
         (["温度", "湿度", "CO"], 2),
         (["BME280_temp", "ambient_pressure", "template"], 2),
         (["pressure", "glucose"], 0),
+        (["T (°C)", "RH", "T1", "t"], 2),
         (["bearing temperature", "inlet_pressure", "T"], 0),
     ],
 )

@@ -28,6 +28,7 @@ _LIKELY_TIME = re.compile(
 _DATE_OR_TIME = (
     r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][^\W\d]{3,9}[- ]\d{2,4}"
     r"|[^\W\d]{3,9} \d{1,2},? \d{4})([T, ].*)?|\d{1,2}:\d\d(:\d\d.*)?"
+    r"|20\d\d(-?[01]\d-?[0-3]\d[T_ -][0-2]\d.*|年\d\d?月.*)"
 )
 # 1998 to 2065: as seconds, milliseconds … since 1970, and as YYYYMMDD.
 _DATES = [*((9e8 * 1000**power, 3e9 * 1000**power) for power in range(4)), (1.998e7, 2.065e7)]
@@ -60,7 +61,11 @@ def numeric_identifier(name: str, values: FloatArray) -> str | None:
     is_date = any(low < least and most < high for low, high in _DATES)
     if sum(map(bool, (_LIKELY_TIME.fullmatch(name), is_date, in_order))) >= 2:
         return TIMESTAMP
-    if in_order and (step := np.median(steps)) and np.isclose(steps, step, 1e-3, 0).mean() >= 0.9:
+    step = np.median(steps)
+    if in_order and step and np.isclose(steps, step, 1e-3, 0).mean() >= 0.9:
+        return COUNTER
+    # A clock that jitters, such as a microcontroller's milliseconds.
+    if whole and len(steps) >= 50 and step > 0 and np.isclose(steps, step, 0.2, 0).mean() >= 0.95:
         return COUNTER
     if not whole:
         return None

@@ -11,9 +11,12 @@ from patrec.arrays import BoolArray, FloatArray
 _CODES = np.array(
     [
         *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(3, 10)),
-        *(-999.9, -999.99, -9999.9, -9999.99, 9999.9, 9999.99),
+        *(-99, -99.9, -99.99, -999.9, -999.99, -9999.9, -9999.99, 9999.9, 9999.99),
         *(2**15 - 1, -(2**15), 2**16 - 1, 2**31 - 1, -(2**31), 2**32 - 1, 2**32),
         *(9.9e37, -9.9e37, 9.91e37),
+        -127,  # a DS18B20 thermometer that is not connected
+        # The largest float32, to the digits that programs print.
+        *(sign * float(f"{2**128 - 2**104:.{n}e}") for sign in (1, -1) for n in (1, 5, 6, 7, 16)),
     ],
     np.float64,
 )

@@ -36,7 +36,8 @@ def give_aways(table: pd.DataFrame, labels: IntArray) -> Iterator[Finding]:
     values += [_codes(column, labels)[:, None] for _, column in others.items()]
     errors = pd.Series(_errors_alone(np.hstack(values), labels), [*numbers, *others])
     most = min(_MOST_GIVE_AWAYS, (table.shape[1] - 1) // 2)
-    found = errors[errors <= (allowed if (errors <= allowed).sum() <= most else 0)]
+    is_easy = (errors <= allowed).sum() > most or (errors <= 4 * allowed).mean() > 0.5
+    found = errors[errors <= (0 if is_easy else allowed)]
     if len(found) <= most:
         for name, count in found.items():
             yield Finding(

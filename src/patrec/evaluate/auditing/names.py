@@ -30,7 +30,9 @@ def ambient_columns(names: Iterable[str]) -> list[str]:
         is_placed = len(rest) < len(words)
         if is_placed and rest in ([], ["t"], ["h"], ["p"]):
             found[name] = True
+        elif rest == ["t"] and re.match(r"T(?![\W_]?\d)", name):
+            found[name] = False
         elif rest and all(map(_QUANTITY.fullmatch, rest)):
             found[name] = is_placed or not re.fullmatch(_PRESSURE, rest[0])
-    # A pressure by itself is more likely that of a pipe or a patient.
+    # A pressure or a "T" by itself is more likely that of a pipe or a patient.
     return list(found) if any(found.values()) else []

@@ -1,0 +1,1 @@
+collect_ignore = ["measure_coverage.py"]  # a script, which takes minutes
