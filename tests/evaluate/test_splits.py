@@ -135,6 +135,12 @@ def test_classes_that_follow_one_another_are_each_tested_on_their_later_rows():
             assert times[training & own].max() < times[tested & own].min()
 
 
+def test_of_two_classes_in_sequence_each_model_sees_both():
+    labels = np.repeat([0, 1], 60)
+    split = choose_split(noise(120), labels, None, 5, 0, np.arange(120.0))
+    assert all(set(labels[training]) == {0, 1} for _, training, _ in split.trials())
+
+
 def test_groups_that_follow_one_another_stay_whole_and_in_order():
     groups = np.arange(400) // 50
     times = np.array([5, 2, 7, 0, 1, 6, 3, 4])[groups] * 100 + np.arange(400) % 50.0

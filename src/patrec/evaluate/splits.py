@@ -186,7 +186,9 @@ def _stretches(times: FloatArray, n_folds: int) -> IntArray:
 def _tests_most_classes(labels: IntArray, folds: IntArray) -> bool:
     """Whether nine rows in ten are of classes that are taught, and then tested on many rows."""
     by_class = pd.Series(folds).groupby(labels)
-    is_testable = pd.Series(folds > by_class.transform("min"))
+    # A model that has seen a single class has nothing to tell it from.
+    second_class = by_class.min().nsmallest(2).max()
+    is_testable = pd.Series(folds > by_class.transform("min").clip(lower=second_class))
     return bool((is_testable.groupby(labels).transform("mean") > 0.3).mean() >= 0.9)
 
 
