@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_random_state
 
 from patrec.arrays import FloatArray
 from patrec.classify.base import Classifier
@@ -51,6 +52,7 @@ def _try_recognizer(model: Recognizer) -> None:
         intake.amounts(model, decisions["best"].to_numpy())
     if parts.amounts:
         _try_curves(parts.amounts.quantifier)
+    check_random_state(model.random_state)  # it seeds picking and recalibration
     alarm_notes(model, rows, np.zeros(len(rows)))
     _ = model.summary(), model.facts(), model.layout_
 
