@@ -119,3 +119,36 @@ def test_a_faulty_recalibration_is_refused(patrec, options, labels, message):
     Path("labels.csv").write_text(labels)
     result = patrec(f"recalibrate rows.patrec today.csv {options}")
     assert (result.code, message in result.err, Path("new").exists()) == (2, True, False)
+
+
+def test_labels_are_not_shifted_to_other_files(patrec):
+    files = NOSE.write("today", [20], 3).extras["file"]
+    Path("today/labels.csv").unlink()
+    picks = patrec("recalibrate nose.patrec today --pick 9").table
+    picks.assign(label=picks["file"].str.split("/").str[0])[1:].to_csv("picks.csv", index=False)
+    command = "recalibrate nose.patrec today --labels picks.csv --out new.patrec"
+    assert patrec(command).code == 0
+    shutil.copy(Path("today", files[0]), "today/acetone/0.csv")
+    result = patrec(command)
+    assert (result.code, "pick again" in result.err) == (2, True)
+
+
+def test_a_clock_within_recordings_is_no_identifier_and_unused_amounts_are_named(patrec):
+    data = NOSE.write("timed", range(3), 2)
+    for file, steps in zip(data.extras["file"], data.X, strict=True):
+        steps.assign(second=steps.index / 2).to_csv(Path("timed", file), index=False)
+    assert "with --amount" in patrec("train timed --method gaussian --out timed.patrec").err
+    assert "second" not in patrec("predict timed.patrec", Path("timed", file)).table
+    assert "Recordings" in patrec("evaluate timed.patrec timed").out
+
+
+def test_a_long_table_s_steps_are_put_in_order_of_time(patrec):
+    runs = enumerate(NOSE.recordings([6], 1).X)
+    long = pd.concat([steps.assign(run=run, t=steps.index) for run, steps in runs])
+    long.to_csv("forward.csv", index=False)
+    long.sort_values(["run", "t"], ascending=[True, False]).to_csv("backward.csv", index=False)
+    forward, backward = (
+        patrec(f"predict nose.patrec {name}.csv --recording run --time t").table
+        for name in ("forward", "backward")
+    )
+    pd.testing.assert_frame_equal(backward, forward)

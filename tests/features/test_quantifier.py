@@ -161,7 +161,7 @@ def test_rows_without_an_amount_teach_nothing(model):
     classes = [*GAS, *["a"] * 5, *["air"] * 5]
     with pytest.warns(DataNote) as notes:
         other = Quantifier().fit(np.r_[X, NEW[:10]], np.r_[PPM, [np.nan] * 10], classes)
-    assert "10 of the 130 rows" in str(notes[0].message)
+    assert "10 of the 130 samples" in str(notes[0].message)
     assert 'Class "air" has no amount' in str(notes[1].message)
     assert_array_equal(other.predict(NEW, NEW_GAS), model.predict(NEW, NEW_GAS))
     assert np.isnan([other.predict(X[:1], ["air"]), *other.predict_interval(X[:1], ["air"])]).all()

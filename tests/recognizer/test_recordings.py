@@ -137,7 +137,7 @@ def test_a_recording_s_windows_give_one_answer_and_count_once():
 
 def test_one_long_recording_of_each_class_is_validated_in_blocks():
     model = Recognizer("gaussian", window=60, step=60).fit(*hums(2, 3000, 0))
-    assert "one group only" in model.validation_.reason
+    assert "one recording only" in model.validation_.reason
     assert model.score(*hums(10, 600, 1)) == 1
 
 
@@ -204,3 +204,100 @@ def test_the_discriminant_is_fisher_s_with_a_ridge(n_features):
     np.testing.assert_allclose(
         ours.weights / ours.weights.std(), expected / expected.std(), atol=1e-6
     )
+
+
+@pytest.fixture(scope="module")
+def windowed():
+    """A model of a table's windows, and a new table."""
+    logs = [
+        (pd.DataFrame({"volts": np.concatenate(runs).ravel()}), y.repeat(500))
+        for runs, y in (hums(8, 500, seed) for seed in (0, 1))
+    ]
+    return Recognizer("gaussian", window=50, step=50).fit(*logs[0]), *logs[1]
+
+
+def test_rows_whose_window_is_mostly_missing_are_unknown(windowed):
+    model, X, _ = windowed
+    holed = X[:300].mask((X.index[:300].to_series().between(100, 209)), axis=0)
+    with pytest.warns(DataNote, match="unknown: 100 rows, first row 101"):
+        typicality = model.decide(holed)["typicality"]
+    assert np.flatnonzero(typicality == 0).tolist() == [*range(100, 200)]
+    assert not np.isin(model.pick(holed, 6), range(100, 200)).any()
+    with pytest.warns(DataNote, match="Give longer runs"):
+        assert set(model.decide(X[:7])["status"]) == {"unknown"}
+
+
+def test_the_picked_row_is_the_one_whose_class_the_window_has(windowed):
+    model, X, _ = windowed
+    assert set(model.pick(X, 5) % 50) == {49}
+
+
+def test_one_odd_window_raises_no_alarm_for_its_many_rows(windowed, recwarn):
+    model, X, _ = windowed
+    decisions = model.decide(pd.concat([X[:150], X[150:200] * 50]))
+    assert (set(decisions["status"][150:]), recwarn.list) == ({"unknown"}, [])
+
+
+def test_a_recalibration_admits_that_neighbouring_windows_are_alike(windowed):
+    model, X, y = windowed
+    assert "may flatter" in model.recalibrated(X * 3, y).facts()["validation"]
+
+
+def test_a_summary_counts_recordings_or_windows(model, windowed):
+    assert " recordings)" in model.summary()
+    assert " windows)" in windowed[0].summary()
+    fused = Recognizer("gaussian", window=60).fit(*hums(20, 300, 0))
+    assert "each of the 20 recordings" in fused.facts()["validation"]
+
+
+def test_a_stuck_channel_is_named_with_its_reading(model):
+    with pytest.warns(DataNote, match='Dead or stuck.*: "S2" at 1023\\.'):
+        model.decide([each.assign(S2=1023.0) for each in NEW.X])
+
+
+def test_one_recording_needs_no_list_around_it(model):
+    pd.testing.assert_frame_equal(model.decide(NEW.X[0].to_numpy()), model.decide(NEW.X[:1]))
+    with pytest.warns(DataNote, match='no readings of "S2"') as notes:
+        assert model.decide(NEW.X[0].drop(columns="S2"))["status"].tolist() == ["unknown"]
+    assert len(notes) == 1  # and none of gaps that are filled
+
+
+def test_too_few_recordings_to_check_a_model_are_pointed_out():
+    firsts = np.unique(TRAIN.y, return_index=True)[1]
+    with pytest.warns(DataNote, match="confidences are unchecked"):
+        model = Recognizer().fit([TRAIN.X[at] for at in firsts], TRAIN.y.to_numpy()[firsts])
+    assert model.facts()["description"] == "response shape of ln(R/R0)"
+    with pytest.warns(DataNote, match="With only 8 recordings"):
+        Recognizer().fit(TRAIN.X[:8], ["good"] * 8)
+
+
+def test_amounts_claim_no_error_once_the_sensors_have_moved(model):
+    moved = [each.assign(S1=each["S1"] ** 3) for each in NEW.X]
+    assert model.recalibrated(moved, NEW.y).facts()["amounts"] == {"ppm": {"mean_error": None}}
+
+
+def test_whole_numbers_stay_so_when_a_class_is_added_from_labels_with_gaps():
+    y = np.arange(120) % 3
+    X = np.random.default_rng(0).normal(size=(120, 3)) + 8 * np.eye(3)[y]
+    labels = np.where(np.arange(120) < 30, y, np.nan)
+    new = Recognizer("gaussian").fit(X[y < 2], y[y < 2]).recalibrated(X, labels)
+    assert [*map(str, new.classes_)] == ["0", "1", "2"]
+    with pytest.raises(InputError, match="not of the same type"):
+        Recognizer("gaussian").fit(X[y < 2], y[y < 2] == 1).recalibrated(X, labels)
+
+
+@pytest.mark.filterwarnings("ignore::patrec.DataNote", "error:Dead or stuck")
+def test_a_live_channel_is_not_called_stuck_for_one_flat_feature(model):
+    random = np.random.default_rng(0)
+    model.decide([each.iloc[random.permutation(len(each))] for each in NEW.X])
+
+
+def test_a_class_is_added_from_all_the_windows_of_its_recordings(tmp_path):
+    nose = NoseSimulator(classes=NOSE.gases)
+    model = Recognizer("gaussian", window=20, step=20).fit(nose.recordings(range(5), 2))
+    nose = replace(nose, classes=[*NOSE.gases, "toluene"])
+    today, later = nose.recordings(range(5, 9), 2), nose.recordings(range(9, 14), 2)
+    patrec.save(model.recalibrated(today, today.y), tmp_path / "model")
+    new = patrec.load(tmp_path / "model")
+    assert (new.decide(later)["decision"][later.y == "toluene"] == "toluene").mean() > 0.7
+    assert new.facts()["accuracy"] is None

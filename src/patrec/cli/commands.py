@@ -22,6 +22,7 @@ from patrec.cli.options import (
     Model,
     Recording,
     Sheet,
+    StepTime,
     Strings,
     Time,
     Use,
@@ -112,6 +113,8 @@ def train(
         strings=strings,
         encoding=encoding,
     )
+    if not amount and samples.amounts is not None:
+        note(["The amounts are not learned. For that, name them with --amount."])
     model = patrec.Recognizer(
         method,
         loss=costs,
@@ -139,6 +142,7 @@ def predict(
     ignore: Ignore = None,
     sheet: Sheet = None,
     recording: Recording = None,
+    time: StepTime = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
@@ -150,6 +154,7 @@ def predict(
         samples = read_data(
             data,
             ignore,
+            time=time,
             sheet=sheet,
             recording=recording,
             encoding=encoding,
@@ -210,8 +215,8 @@ def evaluate(
         if amounts and samples.amounts is not None:
             quantified = amounts.scores(recognizer.decide(samples), samples.amounts)
     facts = score_facts(scores) | {"amounts": quantified, "warnings": [*samples.notes, *notes]}
-    lines = score_lines(scores, recognizer.rule_) + amount_lines(quantified)
-    text = f"{as_text(lines)}\n\n{class_tables(scores)}"
+    lines = score_lines(scores, recognizer.rule_, noun := recognizer.parts.sample)
+    text = f"{as_text(lines + amount_lines(quantified))}\n\n{class_tables(scores, noun)}"
     print_result(text.rstrip(), facts, as_json)
 
 

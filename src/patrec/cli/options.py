@@ -21,6 +21,9 @@ Time = Annotated[
     str | None,
     Option(metavar="COL", help="When each sample was taken. Earlier ones train, later ones test."),
 ]
+StepTime = Annotated[
+    str | None, Option("--time", metavar="COL", help="Orders the steps of a long table.")
+]
 Ignore = Annotated[list[str] | None, Option(metavar="COL", help="Not a feature. Repeatable.")]
 Use = Annotated[
     list[str] | None,

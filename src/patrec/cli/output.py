@@ -81,11 +81,9 @@ def _is_read(file: Path, source: Path) -> bool:
 
 def write_table(table: "pd.DataFrame", out: Path | None) -> None:
     """CSV in UTF-8, in which a spreadsheet finds nothing to run."""
-    table = table.rename(columns=_inert)
+    table = table.rename(columns=inert)
     for name in table.select_dtypes(exclude="number"):
-        table[name] = table[name].map(
-            {cell: _inert(cell) for cell in table[name].dropna().unique()}
-        )
+        table[name] = table[name].map({cell: inert(cell) for cell in table[name].dropna().unique()})
     with _destination(out) as file:
         table.to_csv(file, index=False, float_format="%.6g", lineterminator="\n")
 
@@ -120,9 +118,9 @@ def _printing() -> Iterator[None]:
             ) from error
 
 
-def _inert(cell: object) -> str:
+def inert(cell: object) -> str:
     """
-    >>> [_inert(cell) for cell in ("=1+1", "-1.5", "+", "-x")]
+    >>> [inert(cell) for cell in ("=1+1", "-1.5", "+", "-x")]
     ["'=1+1", '-1.5', '+', "'-x"]
     """
     text = str(cell)

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from patrec.cli.app import announcing_compilation, load_model, read_data, save_model
-from patrec.cli.options import Data, Encoding, Ignore, Json, Model, Recording, Sheet
-from patrec.cli.output import check_target, note, noting, write_json, write_table
+from patrec.cli.options import Data, Encoding, Ignore, Json, Model, Recording, Sheet, StepTime
+from patrec.cli.output import check_target, inert, note, noting, write_json, write_table
 from patrec.errors import InputError
 
 
@@ -32,6 +32,7 @@ def recalibrate(
     ignore: Ignore = None,
     sheet: Sheet = None,
     recording: Recording = None,
+    time: StepTime = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
@@ -50,7 +51,7 @@ def recalibrate(
     with noting() as notes, announcing_compilation():
         old = load_model(model)
         options = {"label": label, "sheet": sheet, "recording": recording, "encoding": encoding}
-        samples = read_data(data, ignore, layout=old.layout_, **options)
+        samples = read_data(data, ignore, layout=old.layout_, time=time, **options)
         if pick is not None or out is None:
             rows = old.pick(samples, pick or 1)
             table = pd.DataFrame({"row": rows + 1, "label": ""})
@@ -63,6 +64,8 @@ def recalibrate(
         y: object = samples.y if label else None
         if labels:
             y = read_labels(labels, len(samples.X), encoding)
+            if "file" in samples.extras:
+                _check_files(labels, samples.extras["file"].tolist(), encoding)
         elif reference is not None:
             if reference not in map(str, old.classes_):
                 hint = closest_hint(reference, old.classes_)
@@ -72,3 +75,21 @@ def recalibrate(
             note([f'The labels are not used. For that, give --label "{samples.y.name}".'])
         new = old.recalibrated(samples, y)
     return save_model(new, out, as_json)
+
+
+def _check_files(labels: Path, files: list[str], encoding: str | None) -> None:
+    """A file that was added to the folder after picking would shift the labels to other samples."""
+    from patrec.data.grid import read_cells
+    from patrec.data.roles import find_columns
+
+    header, *rows = read_cells(labels, encoding)
+    if len(found := find_columns(header, ["row", "file"])) < 2:
+        return
+    for cells in (dict(zip(header, row, strict=False)) for row in rows):
+        number, picked = int(float(cells[found["row"]])), cells.get(found["file"], "")
+        file = str(files[number - 1])
+        if picked and picked not in (file.strip(), inert(file)):
+            raise InputError(
+                f'{labels} has "{picked}" in row {number}, but in the data that row is "{file}". '
+                "Give the data from which the rows were picked, or pick again."
+            )

@@ -231,6 +231,6 @@ def _amounts(y: Any, count: int) -> tuple[FloatArray, list[str]]:
             raise InputError(f"Row {row + 1} has {values[row]} as {name}. Correct it or empty it.")
         require(
             (known := (~np.isnan(values)).sum()) >= _FEWEST_AMOUNTS,
-            f"{name} is given in {known} of the rows. It takes {_FEWEST_AMOUNTS} to learn it.",
+            f"{name} is given in {known} of the samples. It takes {_FEWEST_AMOUNTS} to learn it.",
         )
     return Y, names

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from patrec.data.source import counted, listed
-from patrec.recognizer.summary import as_text, rule_text, score_facts, score_lines
+from patrec.recognizer.summary import as_text, reworded, rule_text, score_facts, score_lines
 
 if TYPE_CHECKING:
     from patrec.recognizer.estimator import Recognizer
@@ -11,23 +11,25 @@ if TYPE_CHECKING:
 
 def summary_of(model: "Recognizer") -> str:
     validation, parts, names = model.validation_, model.parts, [*map(str, model.classes_)]
-    sample, column = ("recording", "channel") if parts.fitness else ("row", "feature")
-    size = f"{counted(validation.training_rows, sample)}, "
+    column = "channel" if parts.fitness else "feature"
+    size = f"{counted(validation.training_rows, parts.sample)}, "
     size += f"{counted(len(model.columns_.used), column)}, {len(names)} "
     lines = [
         ("Data", f"{size}{'classes' if len(names) > 1 else 'class'}: {listed(names)}"),
         ("Compensated", listed(_ambient(model))),
         ("Features", str(parts.chain or "")),
         ("Method", model.method_),
-        ("Validation", str(validation)),
+        ("Validation", _validation(model)),
     ]
     lines = [(title, text) for title, text in lines if text]
     if validation.scores:
-        scored = score_lines(validation.scores, model.rule_)
+        scored = score_lines(validation.scores, model.rule_, _scored(model))
         lines += [scored[0], *validation.lines_without(), *scored[1:]]
+    elif validation.kind == "recalibration":
+        lines.append(("Accuracy", "not measured: use `patrec evaluate` on labelled samples"))
     else:
         lines.append(("Accuracy", "not measured: no class has enough labelled samples"))
-    lines += amount_lines(parts.amounts.facts() if parts.amounts else {})
+    lines += amount_lines(_amounts(model))
     return as_text([*lines, ("Rule", rule_text(model.rule_))])
 
 
@@ -39,8 +41,8 @@ def facts_of(model: "Recognizer") -> dict[str, Any]:
         "members": [{"method": each.name, **each.setting} for each in model.ensemble_.members],
         "description": str(parts.chain) if parts.chain else None,
         "compensated_by": _ambient(model),
-        "amounts": parts.amounts.facts() if parts.amounts else {},
-        "validation": str(validation),
+        "amounts": _amounts(model),
+        "validation": _validation(model),
         "without": validation.facts_without(),
         "training_rows": validation.training_rows,
         "classes": model.classes_.tolist(),
@@ -60,6 +62,23 @@ def amount_lines(amounts: dict[str, dict[str, Any]]) -> list[tuple[str, str]]:
         )
         lines.append(("Amount", f'"{name}": mean error {error}{covered}'))
     return lines
+
+
+def _scored(model: "Recognizer") -> str:
+    """What the validation counts."""
+    chain = model.parts.chain
+    return "window" if chain and chain.by_row else model.parts.sample
+
+
+def _validation(model: "Recognizer") -> str:
+    return reworded(str(model.validation_), _scored(model))
+
+
+def _amounts(model: "Recognizer") -> dict[str, dict[str, Any]]:
+    """The errors from training say nothing of sensors that have drifted since."""
+    facts = model.parts.amounts.facts() if model.parts.amounts else {}
+    is_stale = model.validation_.kind == "recalibration"
+    return {name: {"mean_error": None} for name in facts} if is_stale else facts
 
 
 def _ambient(model: "Recognizer") -> list[str]:

@@ -24,7 +24,7 @@ from patrec.recognizer.amounts import Amounts
 from patrec.recognizer.describing import facts_of, summary_of
 from patrec.recognizer.drift import Recalibrated, pick
 from patrec.recognizer.ensemble import Ensemble, most_rows
-from patrec.recognizer.intake import Intake, alarm_notes
+from patrec.recognizer.intake import Intake
 from patrec.recognizer.learning import Job
 from patrec.recognizer.material import Material
 from patrec.recognizer.methods import Method, methods_for
@@ -35,6 +35,7 @@ from patrec.recognizer.recalibrating import recalibrated, reference_of
 from patrec.recognizer.recordings.cutting import Cutting
 from patrec.recognizer.recordings.fitness import Fitness
 from patrec.recognizer.reference import Reference
+from patrec.recognizer.summary import reworded
 from patrec.recognizer.validation import Validation, trial_notes
 from patrec.stats.validation import require, seed_from
 
@@ -164,7 +165,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self.ensemble_: Ensemble | Recalibrated = learned.ensemble
         self.validation_, self.parts_ = validation, parts
         self.notes_ = [*(data.notes if data else ()), *notes, *later_notes]
-        self.origin_ = Origin.of(columns, name_of(y), groups, data)
+        self.origin_ = Origin.of(columns, name_of(y), groups, data, lengths is not None)
         self.n_features_in_ = len(columns.names)
         if has_names(material.samples.table):
             self.feature_names_in_ = np.array(columns.names, object)
@@ -189,7 +190,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """
         intake = self._intake(X)
         features, posteriors, typicalities = intake.estimate(self)
-        _warn(alarm_notes(self, features, typicalities))
+        _warn(intake.alarm(self, features, typicalities))
         decisions = self.rule_.decide(posteriors, typicalities)
         if (amounts := intake.amounts(self, decisions["best"].to_numpy())) is not None:
             decisions = pd.concat([decisions, amounts], axis=1)
@@ -205,15 +206,17 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """
         _, y, groups, times = unpacked(X, y, groups, times)
         require(y is not None, "The data has no labels. Name their column with --label.")
-        features, posteriors, typicalities = self._intake(X).estimate(self)
-        _warn(alarm_notes(self, features, typicalities))
+        intake = self._intake(X)
+        features, posteriors, typicalities = intake.estimate(self)
+        _warn(intake.alarm(self, features, typicalities))
         truth = as_trained(label_array(y, len(features)), self.classes_)
         units, moments = group_numbers(groups, len(truth)), time_numbers(times, len(truth))
         labelled = ~pd.isna(truth)
         require(bool(labelled.any()), "No row has a label to score against.")
         notes, known = [], set(self.classes_)
         if not labelled.all():
-            notes.append(f"Not scored for want of a label: {counted(int(sum(~labelled)), 'row')}.")
+            unlabelled = counted(int(sum(~labelled)), self.parts.sample)
+            notes.append(f"Not scored for want of a label: {unlabelled}.")
             features, truth = features[labelled], truth[labelled]
             posteriors, typicalities = posteriors[labelled], typicalities[labelled]
             units = None if units is None else units[labelled]
@@ -225,7 +228,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             )
         if units is None:
             units, reason = dependent_units(features, pd.factorize(truth)[0], moments)
-            notes += filter(None, [reason])
+            notes += [reworded(reason, self.parts.sample)] if reason else []
         _warn(notes)
         decisions = self.rule_.decide(posteriors, typicalities)
         return score_decisions(decisions, truth, self.rule_, units, posteriors)
@@ -234,10 +237,10 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """The places, from 0, of the `n` new samples that are most worth labelling."""
         features, rows = self._intake(X).pieces(self)
         usable = np.flatnonzero(~np.isnan(features[rows]).all(axis=1))
-        usable = usable[np.unique(rows[usable], return_index=True)[1]]  # a window's rows are alike
+        usable = usable[np.diff(rows[usable], append=-1) != 0]  # a window's class is its last row's
         require(len(usable) > 0, "No sample has readings. Export the data again.")
         seed = seed_from(self.random_state)
-        return usable[pick(reference_of(self), features[rows[usable]], n, seed)]
+        return np.take(usable, pick(reference_of(self), features[rows[usable]], n, seed))
 
     def recalibrated(self, X: Any, y: Any = None) -> "Recognizer":
         """A new model for the sensors as they are in X. This one stays as it is.

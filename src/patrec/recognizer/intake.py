@@ -1,18 +1,21 @@
 """New samples as a fitted model sees them, and what it makes of them."""
 
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from patrec.arrays import FloatArray, IntArray
+from patrec.arrays import BoolArray, FloatArray, IntArray
 from patrec.columns.samples import Samples
 from patrec.columns.table import has_names
 from patrec.data import Dataset
+from patrec.data.source import counted
 from patrec.errors import InputError
 from patrec.recognizer.compensation import compensated
 from patrec.recognizer.drift import drift_notes
+from patrec.recognizer.drift.stuck import stuck_features
 from patrec.recognizer.recordings.cutting import packed, run_lengths
 from patrec.recognizer.recordings.fitness import fault_notes
 from patrec.signals import Recordings
@@ -39,22 +42,32 @@ class Intake:
                 f"The data holds {_plural(X.kind)}, but the model was trained on "
                 f"{_plural(model.layout_.kind)}. Read it with layout=model.layout_."
             )
+        if fitness and _is_one_recording(model, X):
+            X = [X]
         samples = Samples.of(X, columns.used if fitness else None)
         require(
             (samples.lengths is None) == (fitness is None),
             "X holds recordings, or rows of unequal lengths, but the model was trained on a table.",
         )
         values, findings = columns.encode(_named_as_trained(model, samples))
-        notes, faults = [*map(str, findings)], {}
-        if model.parts.chain is None:
+        notes, chain, lengths = [*map(str, findings)], model.parts.chain, samples.lengths
+        if chain is None:
             return cls(values, None, np.flatnonzero(np.isnan(values).all(axis=1)).tolist(), notes)
-        lengths = samples.lengths
-        if lengths is None:
-            lengths = run_lengths(model.origin_.runs(X), len(values))
-        elif fitness:
+        if fitness and lengths is not None:
             faults = fitness.faults(values, lengths, columns.used)
+            if faults and not np.isnan(values[~samples.per_row(_marks(faults, lengths))]).any():
+                notes = [str(each) for each in findings if each.kind != "gaps"]  # none is filled
             notes += fault_notes(samples, faults, "It is answered as unknown; record it again.")
-        return cls(values, packed(values, lengths), list(faults), notes)
+            return cls(values, packed(values, lengths), list(faults), notes)
+        lengths = run_lengths(model.origin_.runs(X), len(values))
+        unfit = chain.cutting.unfit_rows(values, lengths) if chain.cutting else []
+        if unfit and chain.cutting:
+            notes.append(
+                f"Answered as unknown: {counted(len(unfit), 'row')}, first row {unfit[0] + 1:,}. "
+                f"A window of {chain.cutting.length:,} rows needs readings in half of them. "
+                "Give longer runs."
+            )
+        return cls(values, packed(values, lengths), unfit, notes)
 
     def estimate(
         self, model: "Recognizer", typicality: bool = True
@@ -80,7 +93,9 @@ class Intake:
         pieces, places = chain.pieces(self.recordings)
         features = chain.description.features(compensated(compensator, pieces), model.n_jobs)
         if chain.by_row:
-            return features, np.searchsorted(places, np.arange(len(self.values)))
+            rows = np.searchsorted(places, np.arange(len(self.values)))
+            features[rows[self.unfit]] = np.nan
+            return features, rows
         features[np.isin(places, self.unfit)] = np.nan
         counts = np.bincount(places)
         return features, np.cumsum(counts) - 1 - counts // 2
@@ -96,6 +111,30 @@ class Intake:
         table.iloc[self.unfit] = np.nan
         return table
 
+    def alarm(
+        self, model: "Recognizer", features: FloatArray, typicalities: FloatArray
+    ) -> list[str]:
+        """The `alarm_notes` on what `estimate` gave."""
+        chain, reference = model.parts.chain, model.parts.reference
+        if chain is None or reference is None or self.recordings is None:
+            return alarm_notes(model, features, typicalities)
+        steps = self.recordings.values
+        if chain.by_row:  # a window is one piece of evidence, however many rows it answers
+            lasts = chain.pieces(self.recordings)[1]
+            features, typicalities = features[lasts], typicalities[lasts]
+        elif self.unfit:
+            steps = steps[~self.recordings.per_step(_marks(self.unfit, features))]
+        if len(steps):
+            # A stuck channel's features hide its reading, and may vary with the other channels.
+            steps = np.delete(steps, _ambient(model), axis=1)
+            readings = np.where(np.fmin.reduce(steps) == np.fmax.reduce(steps), steps[0], np.nan)
+            readings = readings.repeat(features.shape[1] // len(readings))
+            shown = np.where(np.isnan(readings + features), features, readings)
+            is_stuck = stuck_features(reference, shown)
+            shown[:, np.isnan(readings)] = np.nan  # one feature may be flat while its channel lives
+            features = np.where(is_stuck, shown, features)
+        return alarm_notes(model, features, typicalities)
+
 
 def alarm_notes(model: "Recognizer", features: FloatArray, typicalities: FloatArray) -> list[str]:
     """Whether the samples as a whole show that the sensors have moved."""
@@ -103,10 +142,24 @@ def alarm_notes(model: "Recognizer", features: FloatArray, typicalities: FloatAr
     if parts.reference is None or len(features) < 3:
         return []
     sources = [*columns.numbers, *(each.name for each in columns.texts for _ in range(each.width))]
-    if parts.compensator:
-        sources = np.delete(sources, parts.compensator.ambient_).tolist()
+    sources = np.delete(sources, _ambient(model)).tolist()
     sources = np.repeat(sources, features.shape[1] // len(sources)).tolist()
     return drift_notes(parts.reference, sources, features, typicalities)
+
+
+def _ambient(model: "Recognizer") -> list[int]:
+    return [*model.parts.compensator.ambient_] if model.parts.compensator else []
+
+
+def _marks(places: Iterable[int], among: Sized) -> BoolArray:
+    return np.isin(np.arange(len(among)), [*places])
+
+
+def _is_one_recording(model: "Recognizer", X: Any) -> bool:
+    """For a model of one channel, a 2-D array has a recording in each row."""
+    if isinstance(X, pd.DataFrame) and X.columns.isin(model.columns_.used).any():
+        return True
+    return getattr(X, "ndim", None) == 2 and model.n_features_in_ > 1
 
 
 def _plural(kind: str) -> str:

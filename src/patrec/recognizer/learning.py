@@ -16,6 +16,7 @@ from patrec.recognizer.recordings.cutting import Cutting, packed, run_lengths, s
 from patrec.recognizer.recordings.descriptions import LEVELS, Description
 from patrec.recognizer.recordings.search import RecordingSearch
 from patrec.recognizer.search import ALL_FOLDS, Search, Trial
+from patrec.recognizer.summary import reworded
 from patrec.signals import AmbientCompensator
 from patrec.stats.validation import require
 
@@ -66,6 +67,8 @@ class Job:
             split, kept = split_windows(self._steps(), lasts, pieces.lengths, _FOLDS, self.seed)
             pieces, samples = pieces[kept], (lasts if self.lengths is None else runs)[kept]
             owners = None if self.lengths is None else samples
+            if owners is not None and self.groups is None:
+                split = replace(split, reason=reworded(split.reason, "recording", "group"))
         labels = self.labels[samples]
         require(
             len(np.unique(labels)) == self.n_classes,

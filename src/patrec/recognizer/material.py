@@ -16,6 +16,8 @@ from patrec.evaluate.auditing import Examination, examine
 from patrec.recognizer.recordings.fitness import fit_to_learn
 from patrec.stats.validation import require
 
+_FEWEST_FOR_NOVELTY = 20
+
 
 @dataclass(frozen=True)
 class Material:
@@ -61,13 +63,19 @@ class Material:
             set(weather) <= set(found.columns.numbers),
             "Only columns of numbers can compensate the others. Check --compensate.",
         )
+        noun = "row" if samples.lengths is None else "recording"
         if len(classes) == 1:
             notes.append(
-                f'All rows are of one class, "{classes[0]}", so the model is a novelty detector: '
-                "it accepts what is like them and calls the rest unknown."
+                f'All {noun}s are of one class, "{classes[0]}", so the model is a novelty '
+                "detector: it accepts what is like them and calls the rest unknown."
             )
+            if len(labels) < _FEWEST_FOR_NOVELTY:
+                notes.append(
+                    f"With only {len(labels)} {noun}s, even very different samples may be "
+                    f"accepted. Give {_FEWEST_FOR_NOVELTY} or more."
+                )
         if groups is not None and units is None:
-            notes.append("All rows are in one group, so the groups play no part in validation.")
+            notes.append(f"All {noun}s are in one group, so the groups play no part in validation.")
         ambient = found.columns.features_of(weather)
         return cls(samples, classes, labels, units, moments, wanted, found, ambient, notes)
 

@@ -23,11 +23,20 @@ class Origin:
     group: str | None = None
 
     @classmethod
-    def of(cls, columns: Columns, label: str | None, groups: Any, data: Dataset | None) -> Self:
+    def of(
+        cls,
+        columns: Columns,
+        label: str | None,
+        groups: Any,
+        data: Dataset | None,
+        of_recordings: bool,
+    ) -> Self:
         extras = {str(name): cells for name, cells in data.extras.items()} if data else {}
         group = getattr(groups, "name", None)
         is_column = isinstance(group, str) and group != "file"  # as several files name their groups
         left_out = [name for name, why in columns.left_out.items() if why in KINDS]
+        if of_recordings:  # a clock or a counter names steps, not recordings
+            left_out = []
         return cls(
             label,
             list(data.order if data else columns.names),

@@ -16,3 +16,8 @@ class Parts:
     fitness: Fitness | None = None  # for recordings
     compensator: AmbientCompensator | None = None
     amounts: Amounts | None = None
+
+    @property
+    def sample(self) -> str:
+        """What one answer is for."""
+        return "recording" if self.fitness else "row"

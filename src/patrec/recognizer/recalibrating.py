@@ -13,6 +13,7 @@ from patrec.data.source import counted, listed
 from patrec.decide import DecisionRule
 from patrec.errors import InputError, closest_hint
 from patrec.evaluate import score_decisions
+from patrec.evaluate.splits import dependent_units
 from patrec.limits import MOST_CLASSES
 from patrec.recognizer.drift import recalibrate
 from patrec.recognizer.intake import Intake
@@ -36,7 +37,11 @@ def recalibrated(model: "Recognizer", intake: Intake, y: Any) -> tuple["Recogniz
     classes, labels, notes = _labels(model.classes_, y, len(rows))
     labels[intake.unfit] = -1
     labelled, of_pieces = labels >= 0, np.full(len(features), -1)
-    of_pieces[rows[labelled]] = labels[labelled]
+    lasts = pd.Series(labels[labelled]).groupby(rows[labelled]).last()  # of a window's rows
+    of_pieces[lasts.index] = lasts
+    chain, is_fused = model.parts.chain, len(features) > len(rows)
+    if is_fused and chain and intake.recordings is not None:
+        of_pieces = labels[chain.pieces(intake.recordings)[1]]
     places = pd.Index(classes).get_indexer(pd.Index(model.classes_))
     result = recalibrate(
         model.ensemble_,
@@ -51,10 +56,8 @@ def recalibrated(model: "Recognizer", intake: Intake, y: Any) -> tuple["Recogniz
     notes += result.notes
     new, parts = copy.copy(model), replace(model.parts, reference=result.reference)
     if result.ensemble is not model.ensemble_:
-        if parts.chain:  # its votes and its fusion were fitted to the sensors as they were
-            parts = replace(
-                parts, chain=replace(parts.chain, voters=[], blend=None, typicality=None)
-            )
+        if chain:  # its votes were fitted to the sensors as they were
+            parts = replace(parts, chain=replace(chain, voters=[], blend=None))
         if parts.amounts:
             notes.append("The amounts are not recalibrated. To renew them, train on new samples.")
         new.rule_ = _widened(model.rule_, classes, places, notes)
@@ -62,11 +65,16 @@ def recalibrated(model: "Recognizer", intake: Intake, y: Any) -> tuple["Recogniz
         reason = f"on {counted(len(rows), 'new sample')} without labels"
         if labelled.any():
             reason = f"on {counted(len(rows), 'new sample')}, {labelled.sum():,} of them labelled"
-        if len(result.rows):
+        if len(result.rows) and not is_fused:  # else the other windows give the label away
             decisions = new.rule_.decide(result.posteriors, result.typicalities)
             truth = classes[of_pieces[result.rows]]
-            scores = score_decisions(decisions, truth, new.rule_, None, result.posteriors)
+            units = None
             reason += "; each of those is tested without its own label"
+            if chain and chain.by_row:
+                tested = features[result.rows], of_pieces[result.rows]
+                units = dependent_units(*tested, result.rows.astype(np.float64))[0]
+                reason += ", but with its neighbours', which may flatter"
+            scores = score_decisions(decisions, truth, new.rule_, units, result.posteriors)
         new.validation_ = Validation(
             "recalibration", 0, reason, model.validation_.training_rows, scores
         )
@@ -87,8 +95,11 @@ def _labels(known: Array, y: Any, count: int) -> tuple[Array, IntArray, list[str
     new = [each for each in pd.unique(given[labelled]) if each not in set(known)]
     if not new:
         return known, pd.Index(known).get_indexer(pd.Index(given)), []
+    if pd.api.types.infer_dtype(known) == "integer":  # gaps have made fractions of whole numbers
+        new = [int(each) if isinstance(each, float) and each.is_integer() else each for each in new]
     require(
-        {isinstance(each, str) for each in new} == {isinstance(known[0], str)},
+        {isinstance(each, str) for each in new} == {isinstance(known[0], str)}
+        and pd.api.types.infer_dtype(known) != "boolean",
         f"The labels {listed(new)} are not of the same type as the model's, {listed(known)}.",
     )
     require(len(known) + len(new) <= MOST_CLASSES, f"That is over {MOST_CLASSES:,} classes.")

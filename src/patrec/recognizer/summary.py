@@ -1,6 +1,7 @@
 """What a model is and how well it does, in plain words and as plain data."""
 
 import math
+import re
 import textwrap
 from dataclasses import fields
 from typing import Any
@@ -52,18 +53,26 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def score_lines(scores: Scores, rule: DecisionRule) -> list[tuple[str, str]]:
+def reworded(text: str, noun: str, usual: str = "row") -> str:
+    """
+    >>> reworded("the rows of a group", "recording")
+    'the recordings of a group'
+    """
+    return re.sub(rf"\b{usual}(?=s?\b)", noun, text)
+
+
+def score_lines(scores: Scores, rule: DecisionRule, noun: str = "row") -> list[tuple[str, str]]:
     lines = []
     if scores.accuracy is not None and scores.accuracy_interval and len(rule.classes) > 1:
         low, high = scores.accuracy_interval
-        rows = counted(scores.rows - scores.new_rows, "row")
+        rows = counted(scores.rows - scores.new_rows, noun)
         accuracy = f"{scores.accuracy:.1%} when forced to choose (95% interval {low:.1%} to "
         lines.append(("Accuracy", f"{accuracy}{high:.1%}, from {rows})"))
     decisions = f"{scores.correct:.1%} correct, {scores.wrong:.1%} wrong, {scores.rejected:.1%} "
     parts = f"{scores.uncertain:.1%} uncertain, {scores.unknown:.1%} unknown"
     lines.append(("Decisions", f"{decisions}rejected ({parts})"))
     if scores.new_found is not None:
-        rows = counted(scores.new_rows, "row")
+        rows = counted(scores.new_rows, noun)
         lines.append(("New classes", f"{scores.new_found:.1%} of their {rows} are called unknown"))
     if rule.loss is not None or rule.reject_loss is not None:
         lines.append(("Mean loss", f"{scores.mean_loss:.3g} a sample"))
@@ -87,7 +96,7 @@ def _weak_spots(scores: Scores) -> list[tuple[str, str]]:
     return [("Least recall", ", ".join(classes)), ("Mistaken", ", ".join(pairs))]
 
 
-def class_tables(scores: Scores) -> str:
+def class_tables(scores: Scores, noun: str = "row") -> str:
     """The rates of each class and the confusion matrix; of many classes, the worst ones' rates."""
     if scores.breakdown is None or (classes := scores.per_class) is None:
         return ""
@@ -99,7 +108,8 @@ def class_tables(scores: Scores) -> str:
         classes = _largest_first(classes)
         success = classes["recall"].where(classes["trained"], classes["unknown"] / classes["rows"])
         shown = classes.iloc[success.argsort(kind="stable")[:_TABULATED]]
-    rows = [["Class", "Rows", "Recall", "95% interval", "Precision", "Rejected", "Most taken for"]]
+    sizes = f"{noun.title()}s"
+    rows = [["Class", sizes, "Recall", "95% interval", "Precision", "Rejected", "Most taken for"]]
     for name, rates in zip(shown.index, shown.to_dict("records"), strict=True):
         recall, low, high, precision, rejected = (
             "" if math.isnan(rates[key]) else f"{rates[key]:.1%}"

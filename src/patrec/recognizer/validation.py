@@ -108,6 +108,8 @@ def trial_notes(
     search: Search, trial: Trial, rule: DecisionRule, scores: Scores | None
 ) -> Iterator[str]:
     """What a single accuracy would hide."""
+    if scores is None and len(rule.classes) > 1:
+        yield "Nothing could be held out, so the confidences are unchecked and may be far too high."
     if scores is None or scores.accuracy_interval is None:
         return
     labels, split = search.labels, search.split
@@ -127,8 +129,10 @@ def trial_notes(
             f"Seldom recognised in validation: {listed(shares, quote='')}. If these matter, say "
             "what missing them costs with --loss."
         )
-    if split.kind != "stratified" and scores.unknown > 0.03 + 2 * rule.unknown_rate:
+    is_past_chance = share_interval(trial.typicalities < rule.unknown_rate)[0] > rule.unknown_rate
+    is_many = is_past_chance and scores.unknown > 0.03 + 2 * rule.unknown_rate
+    if split.kind != "stratified" and is_many:
         yield (
             f"Some {'periods' if split.kind == 'time' else split.kind} differ much more than "
-            f"others, as under drift: {scores.unknown:.0%} of the held-out rows were unknown."
+            f"others, as under drift: {scores.unknown:.0%} of the held-out samples were unknown."
         )

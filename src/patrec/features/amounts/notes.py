@@ -22,27 +22,27 @@ def notes_on(
         total, constants = table.counts[-1, output], table.constants[:-1, output]
         borrows = (routes >= 0) & (routes == table.routes[-1, output]) & (counts < total)
         if total < n_rows:
-            yield f"{n_rows - total:,} of the {n_rows:,} rows have no {name}, and do not teach it."
+            yield f"{n_rows - total:,} of the {n_rows:,} samples lack {name}, and do not teach it."
         if (counts == 0).any():
             yield f"Class {naming(counts == 0)} has no {name}, so none is predicted for it."
         if borrows.any():
             yield (
-                f"Class {naming(borrows)} has {name} in under {FEWEST_ROWS} rows, "
+                f"Class {naming(borrows)} has {name} in under {FEWEST_ROWS} samples, "
                 "so the curve of all classes together is used."
             )
         if table.routes[-1, output] < 0:
-            yield f"All rows have the same {name}, which is then always predicted."
+            yield f"All samples have the same {name}, which is then always predicted."
         elif (fixed := np.abs(constants) > 0).any():
             yield (
-                f"Class {naming(fixed)} has the same {name} in all its rows, which is then always "
-                "predicted. Measure it at other amounts too."
+                f"Class {naming(fixed)} has the same {name} in all its samples, which is then "
+                "always predicted. Measure it at other amounts too."
             )
         few = (routes >= 0) & ~borrows & (counts < needed)
         if few.any() or (table.routes[-1, output] >= 0 and total < needed):
             whose = f" for class {naming(few)}" if few.any() else ""
             yield (
                 f"The interval of {name}{whose} assumes Gaussian errors: "
-                f"it takes {needed:,} rows to do without."
+                f"it takes {needed:,} samples to do without."
             )
     if table.samples:
         fewest = min(table.samples)

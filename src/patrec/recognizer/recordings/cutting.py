@@ -34,6 +34,13 @@ class Cutting:
         ends = np.minimum(turns * self.step + pieces.lengths, runs.lengths[owners])
         return pieces, owners, runs.starts[owners] + ends - 1
 
+    def unfit_rows(self, values: FloatArray, lengths: IntArray) -> list[int]:
+        """A table's rows whose window has readings in under half of its steps."""
+        has_readings = np.asarray(~np.isnan(values).all(axis=1, keepdims=True), np.float64)
+        pieces, _, lasts = self.cut(Recordings(has_readings, lengths))
+        is_unfit = 2 * np.add.reduceat(pieces.values[:, 0], pieces.starts) < self.length
+        return np.flatnonzero(is_unfit.repeat(np.diff(lasts, prepend=-1))).tolist()
+
 
 def packed(values: FloatArray, lengths: IntArray) -> Recordings:
     """Encoded steps as recordings, their gaps interpolated."""

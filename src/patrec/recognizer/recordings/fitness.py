@@ -31,7 +31,7 @@ class Fitness:
         faults = {}
         for at in np.flatnonzero(~present.any(axis=1) | is_short | lacking.any(axis=1)).tolist():
             if not present[at].any():
-                faults[at] = "holds no readings, only gaps"
+                faults[at] = "holds no readings that can be used"
             elif is_short[at]:
                 steps = counted(int(lengths[at]), "step")
                 faults[at] = f"is too short: it has {steps}, and {self.fewest_steps} are needed"

@@ -47,8 +47,9 @@ class RecordingSearch:
         rows = sample_rows(table.labels, _MOST_ROWS, table.seed)
         rows = np.union1d(rows, np.unique(table.split.folds, return_index=True)[1])
         comparer = Comparer(table, self.pieces, rows)
-        # One class has nothing to compare by. The first description has both level and shape.
-        found = comparer.compare(options) if table.n_classes > 1 else None
+        # One class, or one sample of each, has nothing to compare by.
+        # The first description has both level and shape.
+        found = comparer.compare(options) if 1 < table.n_classes < len(table.labels) else None
 
         @cache
         def described(place: int, pieces: Recordings) -> FloatArray:
