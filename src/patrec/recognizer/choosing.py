@@ -12,6 +12,7 @@ from patrec.decide.calibration import SHARPNESSES, log_losses
 from patrec.kernels.pool import parallel_map
 
 _SHORTLIST = 8  # the most accurate settings, among which log loss decides
+_FEWEST_LATE = 30  # rows, to set the typicality by
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,12 @@ class HeldOut:
     taught: BoolArray  # whether the row's class was among the training rows of its fold
     scores: Sequence[FloatArray]  # for each method: settings × rows × classes
     strangeness: FloatArray
+
+    @property
+    def late(self) -> BoolArray:
+        """By time, the later half of the folds, which had most to train on. Otherwise all."""
+        by_time = not self.shuffled and self.folds.min() > 0  # only then is fold 0 never tested
+        return np.asarray(self.folds > (self.folds.max() // 2 if by_time else -1))
 
 
 class Pick(NamedTuple):
@@ -60,6 +67,9 @@ class Chooser:
             calibration = Calibration.fit(scores, held.labels[rows], np.ones(len(picks)))
         # With one sample a class, the gaps between the classes are the only scale there is.
         known = rows if rows.any() else others
+        # Against few training rows all others look strange, which would loosen the threshold.
+        if (known & held.late).sum() >= _FEWEST_LATE and held.late[~others].all():
+            known = known & held.late
         folds = None if held.shuffled else held.folds[known]
         return Choice(picks, calibration, Typicality.fit(held.strangeness[known], folds))
 

@@ -17,7 +17,7 @@ from patrec.classify.tuned_svm import DEFAULT_CS, GAMMA_FACTORS
 from patrec.errors import InputError, closest_hint
 from patrec.kernels.pool import parallel_map
 from patrec.kernels.svm import KernelFunction, Limits, train
-from patrec.stats.gaussian import Moments
+from patrec.stats.gaussian import Moments, inverse_factors
 from patrec.stats.scaling import Scaling
 
 Setting: TypeAlias = dict[str, Any]
@@ -178,6 +178,36 @@ class _Logistic(Method):
         return Logistic(**setting)
 
 
+class _Logs(Method):
+    """As if each training row had been seen under many random gains.
+
+    A gain shifts a logarithm, so their variance is added to the diagonal of the covariance.
+    """
+
+    name = "logs"
+    description = "linear discriminant on the responses' logarithms, allowing for changes of gain"
+    space = "logarithms"
+    grid = (("gain variance", (0.01, 0.1, 1.0)),)  # of a usual column's variance
+    most_averaged = 3
+
+    def build(self, setting: Setting, task: Task) -> GaussianBayes:
+        even = [1.0] * task.n_classes  # the blend's bias brings in the classes' shares
+        return GaussianBayes("shared", shrinkage=0.001, priors=even, n_jobs=task.n_jobs)
+
+    def fit(self, setting: Setting, task: Task) -> GaussianBayes:
+        model: GaussianBayes = super().fit(setting, task)
+        roots = np.linalg.inv(model.factors_[0])
+        gains = np.diag(setting["gain variance"] / model.scaling_.scale**2)
+        model.factors_ = inverse_factors((roots @ roots.T + gains)[None])
+        return model
+
+
+class _LogRatios(_Logs):
+    name = "logratios"
+    description = "as logs, on the ratios of the responses"
+    space = "log_ratios"
+
+
 class _Given(Method):
     """A classifier of the user's, as it is set."""
 
@@ -198,10 +228,13 @@ class _Given(Method):
 
 METHODS: dict[str, Method] = {
     each.name: each
-    for each in (_Svm(), _Hull(), _Trees(), _Gaussian(), _Neighbours(), _Ratios(), _Logistic())
+    for each in (
+        *(_Svm(), _Hull(), _Trees(), _Gaussian(), _Neighbours()),
+        *(_Ratios(), _Logistic(), _Logs(), _LogRatios()),
+    )
 }
 BLENDED = ("svm", "hull", "trees", "gaussian")  # by "auto"
-BLENDED_UNDER_DRIFT = ("ratios", "logistic")  # too, where held-out groups can show their worth
+BLENDED_UNDER_DRIFT = ("logs", "logratios")  # too, where held-out groups can show their worth
 _MOST_CLASSES_FOR_PAIRS = 100
 
 

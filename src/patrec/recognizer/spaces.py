@@ -42,6 +42,31 @@ class Pattern:
 
 
 @dataclass(frozen=True)
+class Logarithms:
+    """The responses' logarithms on one scale, so that a change of gain moves each as far.
+
+    Standardising them one by one would magnify the drift of those that vary least.
+    """
+
+    pattern: Pattern
+    keeps_level: bool
+    scaling: Scaling
+
+    @classmethod
+    def fit(cls, X: FloatArray, pattern: Pattern, keeps_level: bool) -> Self:
+        as_is = Scaling(np.zeros(X.shape[1]), np.ones(X.shape[1]))
+        own = Scaling.standardising(cls(pattern, keeps_level, as_is).transform(X))
+        shared = pattern.magnitudes.columns
+        scale = np.where(shared, np.median(own.scale[shared]) if shared.any() else 1, own.scale)
+        return cls(pattern, keeps_level, Scaling(own.mean, scale))
+
+    def transform(self, X: FloatArray) -> FloatArray:
+        magnitudes, X = self.pattern.magnitudes, X - self.pattern.zero
+        X = X if self.keeps_level else magnitudes.without_level(X)
+        return self.scaling.transform(magnitudes.logarithms(X))
+
+
+@dataclass(frozen=True)
 class Spaces:
     scaling: GuardedScaling
     filling: GapFilling
@@ -83,6 +108,16 @@ class Spaces:
         """Worked out anew after loading, so a change to it would change saved models' answers."""
         return Pattern.fit(np.nan_to_num(self.filling.donors), self.scaling.scaling)
 
+    @cached_property
+    def logarithms(self) -> Logarithms:
+        """Like `pattern`, not stored."""
+        return Logarithms.fit(np.nan_to_num(self.filling.donors), self.pattern, keeps_level=True)
+
+    @cached_property
+    def log_ratios(self) -> Logarithms:
+        """Like `pattern`, not stored."""
+        return Logarithms.fit(np.nan_to_num(self.filling.donors), self.pattern, keeps_level=False)
+
     def views(self, X: FloatArray, n_jobs: int | None, donor: int | None = None) -> "Views":
         standard = np.empty(X.shape)
         for block in blocks(len(X), 1 + 2**20 // X.shape[1]):
@@ -113,6 +148,16 @@ class Views:
     def pattern(self) -> FloatArray:
         """The ratios of the responses, whatever their level; narrowed as `compact` is."""
         return self._narrowed(self.spaces.pattern.transform(self.standard))
+
+    @cached_property
+    def logarithms(self) -> FloatArray:
+        """Of the responses, all on one scale; narrowed as `compact` is."""
+        return self._narrowed(self.spaces.logarithms.transform(self.standard))
+
+    @cached_property
+    def log_ratios(self) -> FloatArray:
+        """As `logarithms`, whatever the responses' level."""
+        return self._narrowed(self.spaces.log_ratios.transform(self.standard))
 
     @cached_property
     def whitened(self) -> FloatArray:
