@@ -1,7 +1,10 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
+
+from patrec.recognizer.drift import drift_notes
 
 
 def test_fresh_data_of_any_size_and_mix_raises_under_one_alarm_in_a_hundred(nose, sniff):
@@ -40,3 +43,12 @@ def test_copies_of_a_row_are_no_stuck_sensors(nose, sniff):
 
 def test_two_rows_say_nothing(nose, sniff):
     assert not nose.notes(sniff(2, 1, drift=3)[0])
+
+
+@pytest.mark.parametrize(("share", "is_noted"), [(0.05, False), (0.25, True), (0.6, False)])
+def test_rows_apart_are_noted_where_most_are_as_in_a_training_group(nose, sniff, share, is_noted):
+    X, names = sniff(200, 1)[0], [*"abcdefgh"]
+    typicalities = np.where(np.arange(200) < 200 * share, 0.3, 0.97)
+    grouped = replace(nose.reference, units=nose.reference.units % 3)
+    assert ("may be new" in " ".join(drift_notes(grouped, names, X, typicalities))) == is_noted
+    assert not drift_notes(nose.reference, names, X, typicalities)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,8 @@ from sklearn.datasets import make_circles
 
 from patrec import InputError
 from patrec.recognizer.drift import pick
+
+NEARLY = np.resize([1.04, 0.96], 8)
 
 
 def shuffled_about(X, y):
@@ -160,3 +164,25 @@ def test_any_batch_gives_probabilities_or_a_refusal(awkward, count, named, value
     assert posteriors.min() >= 0
     assert_allclose(posteriors.sum(axis=1), 1)
     assert ((typicalities >= 0) & (typicalities <= 1)).all()
+
+
+def test_a_correction_that_is_not_used_does_not_make_a_row_typical(nose, sniff):
+    model = nose.recalibrated(*sniff(60, 1, [2], drift=1)).ensemble
+    X = sniff(200, 2, [0, 1, 3], drift=1)[0]
+    assert model.unchecked == [0, 1, 3]
+    distrusted = replace(
+        model, corrections=[model.corrections[0], replace(model.corrections[1], trust=1e-6)]
+    )
+    assert np.mean(distrusted.estimate(X, 1)[1] < 0.02) > 0.6
+    assert np.mean(replace(distrusted, unchecked=()).estimate(X, 1)[1] < 0.02) < 0.2
+
+
+def test_a_reference_gas_that_has_drifted_onto_another_class_is_recognised(nose, sniff):
+    def drifted(count, seed):
+        between = sniff(400, 3, [0])[0].mean(axis=0) / sniff(400, 3, [2])[0].mean(axis=0)
+        return sniff(count, seed, [2])[0] * between * NEARLY, np.full(count, 2)
+
+    assert nose.accuracy(*drifted(200, 2)) < 0.1
+    model = nose.recalibrated(*drifted(60, 1))
+    assert model.accuracy(*drifted(200, 2)) > 0.5
+    assert model.accuracy(*sniff(300, 4, [0, 1, 3])) > 0.9

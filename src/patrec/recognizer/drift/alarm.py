@@ -7,7 +7,7 @@ from scipy.special import bdtrc
 
 from patrec.arrays import BoolArray, FloatArray
 from patrec.data.source import listed
-from patrec.recognizer.drift.displacement import Displacement, displacement
+from patrec.recognizer.drift.displacement import Displacement, are_independent, displacement
 from patrec.recognizer.drift.stuck import stuck_features
 from patrec.recognizer.reference import Reference
 
@@ -17,6 +17,7 @@ _UNKNOWN = 0.02
 # Typicalities, and a generous share of known rows that fall below each.
 _LEVELS = (0.002, 0.02), (_UNKNOWN, 0.1)
 _USUAL = 0.47  # about the mean typicality on data like the training data
+_AT_HOME, _APART = 0.9, 0.5  # typicalities: as in a group of the training data, and as in another
 _ADVICE = "Bring the model back with `patrec recalibrate`."
 
 
@@ -29,12 +30,19 @@ def drift_notes(
         return []
     unknown = int(np.sum(typicalities[rows] < _UNKNOWN))
     counts = f"{unknown:,} of the {len(rows):,} samples are unknown"
+    apart = f"{np.sum(typicalities[rows] < _APART):,} of the {len(rows):,} samples"
     rows = rows[:: 1 + len(rows) // max(100, _MOST_CELLS // X.shape[1])]
     X, typicalities = X[rows], typicalities[rows]
     stuck = stuck_features(reference, X)
     notes = _stuck_notes(channels, X, stuck)
     many_unknown = _are_too_many(typicalities, reference)
     if typicalities.mean() > _USUAL - 1.2 / np.sqrt(len(X)) and not many_unknown:
+        if not notes and _stand_apart(typicalities, reference):
+            notes.append(
+                f"Some samples may be new: {apart} have a typicality under {_APART}, while most "
+                "lie as near to the training rows as if measured with them. Check those for "
+                "a new class, an unusual amount, or another day."
+            )
         return notes
 
     found = displacement(reference, X, stuck)
@@ -75,6 +83,14 @@ def _are_too_many(typicalities: FloatArray, reference: Reference) -> bool:
         if count > 0.05 * total and bdtrc(count - 1, total, share) < 1e-4:
             return True
     return False
+
+
+def _stand_apart(typicalities: FloatArray, reference: Reference) -> bool:
+    """Typicality allows for the drift between groups. Where most rows show none, less will do."""
+    if are_independent(reference) or np.mean(typicalities > _AT_HOME) <= 0.5:
+        return False
+    count = int(np.sum(typicalities < _APART))
+    return bool(count and bdtrc(count - 1, len(typicalities), 0.1) < 1e-4)
 
 
 def _stuck_notes(channels: Sequence[str], X: FloatArray, stuck: BoolArray) -> list[str]:

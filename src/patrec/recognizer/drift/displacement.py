@@ -72,8 +72,7 @@ def displacement(reference: Reference, X: FloatArray, stuck: BoolArray) -> Displ
     is_spread = len(classes) > 1 and np.var(now, 0).sum() > _APART**2 * np.var(before, 0).sum()
     is_spread = is_spread and _differ_in_kind(Batch.of(reference, X, 0), classes)
     # Rows of a run, or of a day, say little more than one of them does.
-    are_independent = len(np.unique(reference.units)) > len(reference.units) / 2
-    count = len(X) if are_independent else min(len(X), 3 * max(1, len(classes)))
+    count = len(X) if are_independent(reference) else min(len(X), 3 * max(1, len(classes)))
     both = np.array([X, reference.X[nearest[:, 0]]])
     return Displacement(
         _alike(offsets, classes),
@@ -83,6 +82,11 @@ def displacement(reference: Reference, X: FloatArray, stuck: BoolArray) -> Displ
         survey.space.magnitudes.columns,
         bool(is_spread),
     )
+
+
+def are_independent(reference: Reference) -> bool:
+    """Unlike rows that came in groups, blocks or stretches of time."""
+    return len(np.unique(reference.units)) > len(reference.units) / 2
 
 
 def _differ_in_kind(batch: Batch, classes: list[IntArray]) -> bool:

@@ -12,6 +12,7 @@ from patrec.kernels.neighbours import NeighbourIndex, without_self
 from patrec.recognizer.drift.batch import Batch
 from patrec.recognizer.drift.correction import Attempt, Corrector, stand_out, with_labels
 from patrec.recognizer.drift.picking import clustered
+from patrec.recognizer.drift.recalibrated import answer_shares
 from patrec.recognizer.drift.self_training import self_trained
 from patrec.stats.gaussian import Moments
 
@@ -19,6 +20,7 @@ Way = Literal["corrected", "linear", "nearest"]
 
 _FOLDS = 5
 _AGREEMENT = 0.75  # between the first and the last round of self-training
+_RECOGNISED = 0.9  # of the labelled rows
 _LINEAR_SLACK = 0.03  # of accuracy, against the nearest neighbour
 
 
@@ -55,7 +57,7 @@ class Guesser:
             without = self.corrector.attempts(others) if is_swayed else attempts
             held[:, folds == fold] = [self._by(way, others, without)[0][hidden] for way in ways]
         misses = (held.argmax(axis=2) != given[rows]).sum(axis=1)
-        lead = 0.5 + misses[0] ** 0.5 * (2 if self._is_explained(attempts) else 1)
+        lead = 0.5 + misses[0] ** 0.5 * (2 if self._is_explained(given, attempts) else 1)
         best = int(np.argmin(misses + lead * (np.arange(len(ways)) > 0)))
         posteriors, opinions = self._by(ways[best], given, attempts)
         way, is_doubtful = ways[best], False
@@ -89,7 +91,7 @@ class Guesser:
         can_learn = batch.n_classes > 1 and self._is_linear and batch.is_wide
         can_learn |= len(classes) > 0 and not batch.is_wide
         ways: list[Way] = ["corrected", "linear"]
-        if can_learn and not self._is_explained(attempts):
+        if can_learn and not self._is_explained(given, attempts):
             ways.reverse()
         if len(classes) < 2:
             return ways[:1]
@@ -106,8 +108,22 @@ class Guesser:
         agreement = opinions[np.arange(len(labels)), labels].mean()
         return bool(cohesion > (0.85 if agreement > _AGREEMENT else 0.95))
 
-    def _is_explained(self, attempts: list[Attempt]) -> bool:
-        return not self.corrector.has_moved or any(a.correction.trust == 1 for a in attempts[:1])
+    def _is_explained(self, given: IntArray, attempts: list[Attempt]) -> bool:
+        """Whether a correction is all that the batch needs.
+
+        A few classes are best not learned anew if they are recognised, as they might claim others.
+        """
+        if not attempts:
+            return not self.corrector.has_moved
+        trust, known = attempts[0].correction.trust, (given >= 0) & (given < self.batch.n_classes)
+        if self.batch.is_wide or self.batch.n_classes == 1 or not known.any():
+            return trust == 1
+        both = self.corrector.untouched, attempts[0]
+        shares = answer_shares(
+            [each.correction for each in both], np.array([each.typicalities for each in both])
+        )
+        answers = np.einsum("kr,krc->rc", shares, [each.posteriors for each in both]).argmax(axis=1)
+        return bool(trust >= 0.5 and np.mean(answers[known] == given[known]) >= _RECOGNISED)
 
     def _by(
         self, way: Way, given: IntArray, attempts: list[Attempt]

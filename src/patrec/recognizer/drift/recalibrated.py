@@ -55,6 +55,7 @@ class Recalibrated:
     reach: float  # from 0 to 1: how far it does so for rows that are not typical of them
     columns: Sequence[int]  # the place of each of the former classes among all classes
     doubt: FloatArray  # [what `fresh` says, truth]: it was taught by guesses, and is too sure
+    unchecked: Sequence[int] = ()  # classes that the batch lacked, whose drift is not known
 
     @property
     def members(self) -> Sequence[Member]:
@@ -90,8 +91,17 @@ class Recalibrated:
             self.former.estimate(each.apply(X), n_jobs, typicality) for each in self.corrections
         ]
         votes, typicalities = (np.array(each) for each in zip(*answers, strict=True))
-        weights = typicalities * np.array([[each.trust] for each in self.corrections])
-        weights[0] = _FALLBACK_ODDS * weights[0] + _FALLBACK_FLOOR
+        shares = answer_shares(self.corrections, typicalities)
         posteriors = np.zeros((len(X), len(self.relearned)))
-        posteriors[:, self.columns] = np.einsum("kr,krc->rc", weights / weights.sum(axis=0), votes)
-        return posteriors, typicalities.max(axis=0)
+        posteriors[:, self.columns] = np.einsum("kr,krc->rc", shares, votes)
+        # A correction that hardly shapes the answer must not vouch for a class that it never saw.
+        is_unchecked = np.isin(posteriors.argmax(axis=1), self.unchecked)
+        as_answered = (shares * typicalities).sum(axis=0)
+        return posteriors, np.where(is_unchecked, as_answered, typicalities.max(axis=0))
+
+
+def answer_shares(corrections: Sequence[Correction], typicalities: FloatArray) -> FloatArray:
+    """Corrections × rows: how much the answer through each counts. The first is the fallback."""
+    weights = typicalities * np.array([[each.trust] for each in corrections])
+    weights[0] = _FALLBACK_ODDS * weights[0] + _FALLBACK_FLOOR
+    return np.asarray(weights / weights.sum(axis=0))

@@ -134,6 +134,7 @@ class _Step:
             self._reach(relearned),
             order[: self.batch.n_classes].tolist(),
             doubt[np.ix_(back, back)],
+            order[self._absent()].tolist(),
         )
         notes = list(self._notes(names, relearned, bool(attempts)))
         reference = _joined(moved, X, labels, self.batch.seed)
@@ -164,6 +165,9 @@ class _Step:
         is_whole = np.isin(np.arange(self.batch.n_classes), present).mean() > 0.75
         is_wide = self.batch.is_wide or self.batch.n_classes == 1
         return bool(is_whole and is_wide and not self.guess.is_doubtful)
+
+    def _absent(self) -> IntArray:
+        return np.setdiff1d(np.arange(self.batch.n_classes), self.labels[self.adopted])
 
     def _reach(self, relearned: BoolArray) -> float:
         if self.guess.way == "corrected":
@@ -229,7 +233,7 @@ class _Step:
             yield "Each feature's gain and offset were corrected for drift."
         if len(names) > count:
             yield f"Added to the classes: {listed(names[count:])}."
-        absent = np.setdiff1d(np.arange(count), self.labels[self.adopted])
+        absent = self._absent()
         if len(absent) and self.corrector.has_moved:
             yield (
                 f"Not found among the new samples: {listed(names[at] for at in absent)}. These "
