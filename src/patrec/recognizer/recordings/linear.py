@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.signals.levels import centres_and_spreads
@@ -37,12 +37,14 @@ class Discriminant:
         scatter = residuals @ residuals.T if is_wide else residuals.T @ residuals
         level = float(np.trace(scatter)) / len(scatter) + 1e-3 * len(X)
         for shrinkage in shrinkages:
-            ridged = scatter + shrinkage * level * np.eye(len(scatter))
+            ridged = scatter.astype(np.float64, order="F")
+            ridged[np.diag_indices_from(ridged)] += shrinkage * level
+            factor = cho_factor(ridged, overwrite_a=True)
             if is_wide:  # Woodbury's identity
-                along = solve(ridged, residuals @ means, assume_a="pos").astype(X.dtype)
+                along = cho_solve(factor, residuals @ means).astype(X.dtype)
                 weights = (means - residuals.T @ along) * (len(X) / (shrinkage * level))
             else:
-                weights = solve(ridged, means, assume_a="pos") * len(X)
+                weights = cho_solve(factor, means) * len(X)
             bias = -np.sum(weights * means, axis=0) / 2
             # Scores of about unit size, so that calibration need not search far.
             size = float(np.mean(-bias[sizes > 0])) ** 0.5 + 1e-9
