@@ -79,6 +79,7 @@ def recalibrate(
 
 def _check_files(labels: Path, files: list[str], encoding: str | None) -> None:
     """A file that was added to the folder after picking would shift the labels to other samples."""
+    from patrec.data.cells import tidy
     from patrec.data.grid import read_cells
     from patrec.data.roles import find_columns
 
@@ -88,7 +89,7 @@ def _check_files(labels: Path, files: list[str], encoding: str | None) -> None:
     for cells in (dict(zip(header, row, strict=False)) for row in rows):
         number, picked = int(float(cells[found["row"]])), cells.get(found["file"], "")
         file = str(files[number - 1])
-        if picked and picked not in (file.strip(), inert(file)):
+        if picked and picked not in (tidy(file), tidy(inert(file))):
             raise InputError(
                 f'{labels} has "{picked}" in row {number}, but in the data that row is "{file}". '
                 "Give the data from which the rows were picked, or pick again."
