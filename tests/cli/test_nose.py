@@ -52,6 +52,30 @@ def test_a_folder_is_answered_file_by_file_whatever_is_wrong_with_some(patrec):
     assert "NaN" not in patrec("predict nose.patrec new --json").out
 
 
+def test_files_that_are_named_one_by_one_are_answered_like_a_folder_s(patrec):
+    data = NOSE.write("new", [6], 1)
+    files = [f"new/{file}" for file in data.extras["file"]]
+    data.X[0].drop(columns="S3").to_csv(files[0], index=False)
+    result = patrec("predict nose.patrec", *files)
+    assert result.table["file"].tolist() == files
+    assert (result.table["status"][0], result.table["best"][1]) == ("unknown", data.y[1])
+    assert (f"{files[0]} has no column" in result.err, result.err.count("one recording")) == (
+        True,
+        1,
+    )
+    assert patrec("predict nose.patrec", files[0]).code == 2
+
+
+def test_a_series_that_lacks_a_channel_does_not_stop_the_others(patrec):
+    data = NOSE.recordings([6], 1)
+    lines = [":".join(",".join(map(str, steps[name])) for name in steps) for steps in data.X]
+    lines[1] = lines[1].partition(":")[2]
+    Path("new.ts").write_text("\n".join(["@classLabel false", "@data", *lines]))
+    result = patrec("predict nose.patrec new.ts")
+    assert (result.table["status"][1], result.table["best"][2]) == ("unknown", data.y[2])
+    assert "new.ts, line 4" in result.err
+
+
 def test_evaluate_scores_the_amounts_too(patrec):
     NOSE.write("new", range(6, 12), 3)
     facts = patrec("evaluate nose.patrec new --json").json

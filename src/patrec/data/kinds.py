@@ -7,9 +7,9 @@ from patrec.data.dataset import Dataset
 from patrec.data.folder import read_listed
 from patrec.data.formats import parse
 from patrec.data.images import is_image, read_image
-from patrec.data.listing import Catalogue, file_details, may_list_files, read_listing
+from patrec.data.listing import may_list_files, read_listing
 from patrec.data.long import doubts, evident_recording, read_long, recordings_in, usual_recording
-from patrec.data.recording_files import as_recording, gathered
+from patrec.data.recording_files import as_recording, by_itself
 from patrec.data.roles import Request
 from patrec.data.source import Source, listed, open_source
 from patrec.data.strings import evident_strings, read_strings
@@ -80,5 +80,4 @@ def _for_recordings_model(source: Source, path: Path, table: Dataset, request: R
     table = replace(table, extras=table.extras.assign(**{str(k): v for k, v in roles.items()}))
     notes = Source(source.name)
     notes.note("read as one recording. If it holds several, give --recording.")
-    catalogue = Catalogue(notes, path.parent, file_details([path.name], {}))
-    return gathered(catalogue, [as_recording(source, table)], request)
+    return by_itself(notes, path, as_recording(source, table), request)

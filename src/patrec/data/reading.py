@@ -16,6 +16,7 @@ from patrec.data.images import grid_of, on_one_grid
 from patrec.data.joining import join, said_once
 from patrec.data.kinds import read_samples
 from patrec.data.libsvm import widened
+from patrec.data.recording_files import by_itself, unreadable
 from patrec.data.roles import Request, find_columns
 from patrec.data.source import Source
 from patrec.data.times import as_times
@@ -102,9 +103,19 @@ def read(
 
 
 def _read_paths(paths: list[Path], request: Request) -> Dataset:
-    all_sparse, parts, cells = True, [], 0
+    all_sparse, parts, cells, faults = True, [], 0, []
     for path in paths:
-        part, is_sparse = _read_path(path, request)
+        try:
+            part, is_sparse = _read_path(path, request)
+        except InputError as error:
+            layout = request.layout
+            faults.append(error)
+            if not layout or layout.kind != "recordings" or not os.path.isfile(path):  # noqa: PTH113
+                raise
+            if len(faults) == len(paths):
+                raise faults[0] from None
+            gaps, bare = unreadable(str(path), error, layout), Request(layout=layout)
+            part, is_sparse = by_itself(Source(str(path)), path, gaps, bare), False
         parts.append(part)
         all_sparse &= is_sparse
         Source(str(path)).check_size(cells=(cells := cells + _cell_count(part)))
@@ -115,7 +126,10 @@ def _read_paths(paths: list[Path], request: Request) -> Dataset:
         return parts[0]
     if not request.layout:
         parts = widened(parts) if all_sparse else on_one_grid(paths, parts)
-    return join(paths, parts, for_training=not request.layout)
+    data = join(paths, parts, for_training=not request.layout)
+    if data.kind == "recordings":  # there may be hundreds of files
+        return replace(data, notes=tuple(said_once(data.notes, map(str, paths))))
+    return data
 
 
 def _read_path(path: Path, request: Request) -> tuple[Dataset, bool]:

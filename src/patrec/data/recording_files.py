@@ -6,6 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,10 @@ import pandas as pd
 from patrec.arrays import FloatArray
 from patrec.data.cells import is_word, tidy
 from patrec.data.channels import as_frames
-from patrec.data.dataset import Dataset
+from patrec.data.dataset import Dataset, Layout
 from patrec.data.formats import parse
 from patrec.data.joining import said_once
-from patrec.data.listing import Catalogue
+from patrec.data.listing import Catalogue, file_details
 from patrec.data.long import evident_recording
 from patrec.data.roles import LABEL_NAMES, Request, find_columns
 from patrec.data.samples import described, free_columns, label_column
@@ -56,12 +57,8 @@ def read_recordings(
                 continue
             if isinstance(error, SeveralSamples) or not request.layout:
                 raise
-            # One bad file should not keep a model from answering the others.
             faults.append(error)
-            channels, notes = list(request.layout.columns), (f"{error} It is read as gaps.",)
-            recording = Recording(
-                file, np.full((1, len(channels)), np.nan), channels, {}, (), notes
-            )
+            recording = unreadable(file, error, request.layout)
         if file in doubtful and not recording.channels:
             continue
         if request.label or not catalogue.label:
@@ -86,6 +83,18 @@ def read_recordings(
     note_skipped(source, [file for file in doubtful if file not in recordings], "not a recording")
     catalogue = replace(catalogue, details=details.loc[list(recordings)])
     return gathered(catalogue, list(recordings.values()), request)
+
+
+def unreadable(name: str, error: InputError, layout: Layout) -> Recording:
+    """One step of gaps, so that a bad file does not keep a model from answering the others."""
+    channels, notes = list(layout.columns), (f"{error} It is read as gaps.",)
+    return Recording(name, np.full((1, len(channels)), np.nan), channels, {}, (), notes)
+
+
+def by_itself(source: Source, path: Path, recording: Recording, request: Request) -> Dataset:
+    """A file that was named, not found in a folder, as a data set."""
+    details = file_details([path.as_posix()], {})
+    return gathered(Catalogue(source, path.parent, details), [recording], request)
 
 
 def read_recording(source: Source, request: Request) -> Recording:

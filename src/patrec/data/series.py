@@ -47,12 +47,17 @@ def read_ts(source: Source, request: Request) -> Dataset:
             answers.append(_answer(source, header, parts, line))
         count = count or len(parts)
         if len(parts) != count:
-            raise source.error(
+            fault = source.error(
                 f"has {counted(len(parts), 'channel')} where the file has {count}. "
                 "Complete the line, or remove it if it is cut off.",
                 line,
             )
-        if header.has_stamps:
+            if not request.layout:
+                raise fault
+            source.notes.append(f"{fault} It is read as gaps.")
+            steps = _gaps(source, 1, count)
+            starts.append("")
+        elif header.has_stamps:
             start, steps = _stamped_steps(source, parts, line)
             starts.append(start)
         else:

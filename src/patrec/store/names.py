@@ -33,8 +33,6 @@ from patrec.recognizer.reference import Reference
 from patrec.recognizer.spaces import Spaces
 from patrec.recognizer.strangeness import Remoteness, Strangeness
 from patrec.recognizer.validation import Validation
-from patrec.stats.alignment import BatchAlignment
-from patrec.stats.component_correction import ComponentCorrection
 from patrec.stats.gaps import GapFilling
 from patrec.stats.measures import Measure
 from patrec.stats.power import PowerTransform
@@ -47,7 +45,7 @@ ESTIMATORS: dict[str, type[Any]] = {
     for package in (import_module(f"patrec.{name}") for name in _PACKAGES)
     for name in package.__all__
     if isinstance(value := getattr(package, name), type) and issubclass(value, BaseEstimator)
-} | {kind.__name__: kind for kind in (BatchAlignment, ComponentCorrection)}
+}
 _PARTS: tuple[type[Any], ...] = (
     *(Calibration, DecisionRule, Typicality),
     *(Breakdown, Curves, Scores, Validation),

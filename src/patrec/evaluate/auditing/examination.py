@@ -120,7 +120,12 @@ def _examine_columns(
         return Examination(columns, np.empty((len(table), 0)), findings)
     features, cell_findings = columns.encode(table)
     numbers = features[:, : len(columns.numbers)]
-    findings += [*cell_findings, *give_aways(some[columns.used], labels[sample])]
+    findings += cell_findings
+    if unit == "recording" and units is not None:  # its steps are no separate evidence
+        means = pd.DataFrame(numbers, columns=[*columns.numbers]).groupby(units).mean()
+        findings += give_aways(means, labels[np.unique(units, return_index=True)[1]])
+    else:
+        findings += give_aways(some[columns.used], labels[sample])
     if numbers.size:
         findings += channel_findings(numbers, columns.numbers, sample, labels, units, unit)
     return Examination(columns, features, findings)
