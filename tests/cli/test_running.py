@@ -49,10 +49,10 @@ MOMENTS = {
     # The compiler calls back into Python from C, where an exception is printed and forgotten.
     "a callback": f"""
 import ctypes, patrec
-patrec.Recognizer.fit = lambda *_: ctypes.CFUNCTYPE(None)(lambda: {CTRL_C})()""",
+patrec.Recognizer.fit = lambda *_, **__: ctypes.CFUNCTYPE(None)(lambda: {CTRL_C})()""",
     "a fit with a busy thread": f"""
 import patrec, threading
-def fit(*_):
+def fit(*_, **__):
     threading.Thread(target=threading.Event().wait, args=[30]).start()
     import atexit; atexit.register(print, "waited for the thread")
     {CTRL_C}

@@ -127,9 +127,14 @@ def label_notes(y: "pd.Series[str]") -> list[str]:
 
 
 def _filtered(cells: Any, rows: BoolArray) -> Any:
-    if isinstance(cells.dtype, pd.ArrowDtype):  # pandas would pick the cells one by one.
-        return pd.arrays.ArrowExtensionArray(pa.array(cells).filter(rows))
-    return cells[rows]
+    if not isinstance(cells.dtype, pd.ArrowDtype):
+        return cells[rows]
+    strings = pa.chunked_array(pa.array(cells))
+    stretches = np.flatnonzero(np.diff(rows, prepend=False, append=False)).reshape(-1, 2)
+    if len(stretches) > 100:
+        return pd.arrays.ArrowExtensionArray(strings.filter(rows))
+    chunks = [chunk for start, end in stretches for chunk in strings[start:end].chunks]  # no copies
+    return pd.arrays.ArrowExtensionArray(pa.chunked_array(chunks, strings.type))
 
 
 def _check_lengths(source: Source, columns: Columns) -> None:

@@ -168,7 +168,7 @@ def tidied(cells: Any, gaps: Collection[str]) -> tuple[NDArray[np.object_], Bool
     is_gap = np.array([word is None or word in gaps for word in words])
     text = np.array(words, dtype=object)
     text[is_gap] = np.nan
-    return text[codes], is_gap[codes] if is_gap[:-1].any() else codes < 0
+    return text.take(codes), is_gap[codes] if is_gap[:-1].any() else codes < 0
 
 
 def bulk_text(cells: Any, gaps: Collection[str]) -> "pd.Series[str] | None":

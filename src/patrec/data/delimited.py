@@ -138,7 +138,10 @@ def _is_numeric(cells: Any) -> bool:
 
 
 def _spread(cells: Any) -> list[str]:
-    sample: list[str] = np.asarray(cells[:: len(cells) // 500 + 1]).tolist()
+    step = len(cells) // 500 + 1
+    if step > 200:  # Arrow would first join all its chunks.
+        return [cells[place] for place in range(0, len(cells), step)]
+    sample: list[str] = np.asarray(cells[::step]).tolist()
     return sample
 
 

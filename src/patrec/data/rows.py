@@ -60,12 +60,11 @@ def sifted(body: Body, block: Block) -> Lines:
     numbers = np.arange(block.first_line, block.first_line + block.line_count)
     firsts = {*f'#`\n\t "{body.delimiter}'.encode(), *(line.encode()[0] for line in body.heading)}
     follows_end = chars[:-1] == ord("\n")
-    if text[0] not in firsts and not any(
-        (follows_end & (chars[1:] == first)).any() for first in firsts if first in text
-    ):
-        return Lines(text, numbers, [])
     offsets = np.concatenate([[0], np.flatnonzero(follows_end) + 1, [len(text)]])
-    suspects = np.flatnonzero(np.isin(chars[offsets[:-1]], list(firsts)))
+    is_suspect = np.zeros(256, np.bool_)
+    is_suspect[list(firsts)] = True
+    if not len(suspects := np.flatnonzero(is_suspect.take(chars.take(offsets[:-1])))):
+        return Lines(text, numbers, [])
     lines = as_strings(chars, offsets)
     candidates = lines.take(suspects)
     pattern = rf'^({COMMENT}|([\s{body.delimiter}]|"")*$)'
