@@ -47,7 +47,7 @@ def _row(name: str, usual: float, scores: list[float]) -> list[str]:
 
 def _patrec(*arguments: object) -> str:
     with (
-        contextlib.redirect_stdout(io.StringIO()) as out,
+        contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")) as out,
         contextlib.redirect_stderr(io.StringIO()) as err,
     ):
         try:
@@ -55,7 +55,7 @@ def _patrec(*arguments: object) -> str:
         except SystemExit as stop:
             if stop.code:
                 raise RuntimeError(err.getvalue()) from None
-    return out.getvalue()
+    return out.buffer.getvalue().decode()
 
 
 def _accuracy(model: Path, path: Path) -> float:
