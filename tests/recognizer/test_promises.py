@@ -159,3 +159,10 @@ def test_trying_all_settings_at_once_equals_fitting_each(name):
 def test_bad_settings_are_refused_by_name(settings, cause):
     with pytest.raises(InputError, match=cause):
         Recognizer(**settings).fit(*TRAIN)
+
+
+def test_one_sample_a_class_gives_no_false_certainty():
+    X, y = load_digits(return_X_y=True)
+    model = Recognizer().fit(X[:10], y[:10])
+    assert model.predict_proba(X[10:]).max(axis=1).mean() < model.score(X[10:], y[10:]) + 0.1
+    assert model.score(X[:10], y[:10]) == 1

@@ -91,8 +91,8 @@ class Chooser:
         return posteriors, typicalities
 
     def _pick(self, method: int, rows: BoolArray, without: int) -> Pick:
-        if not rows.any():
-            return Pick(np.array([len(self._hits[method]) // 2]), np.ones(1))
+        if not rows.any():  # nothing shows how far it can be trusted, so as little as any is
+            return Pick(np.array([len(self._hits[method]) // 2]), SHARPNESSES[:1])
         shortlist = np.argsort(-self._hits[method][:, rows].sum(axis=1), kind="stable")[:_SHORTLIST]
         by_fold = np.array([self._losses_by_fold(method, each) for each in shortlist.tolist()])
         by_sharpness = by_fold[:, :, np.arange(by_fold.shape[2]) != without].sum(axis=2)
