@@ -116,6 +116,7 @@ def _shifts(channels: Sequence[str], found: Displacement, sizes: FloatArray) -> 
             break
         now, before = found.readings[:, at]
         is_ratio = found.is_magnitude[at] and np.sign(now) == np.sign(before) != 0
+        is_ratio = is_ratio and abs(now - before) >= 0.01 * abs(before)  # or it would read "+0%"
         change = f"{now / before - 1:+.0%}" if is_ratio else f"{now - before:+.3g}"
         changes.setdefault(channels[at], change)
     return listed((f'"{name}" ({change})' for name, change in changes.items()), quote="")
