@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
 from patrec.arrays import FloatArray
 from patrec.classify.base import Classifier
@@ -43,6 +42,8 @@ class Logistic(Classifier):
         self.penalty = penalty
 
     def fit(self, X: Any, y: Any) -> Self:
+        from sklearn.linear_model import LogisticRegression  # here, or every command would wait
+
         require(0 < self.penalty < np.inf, "penalty must be above 0.")
         X, self.classes_, labels = validate_training(self, X, y)
         self.scaling_ = Scaling.standardising(X)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from patrec.data.dataset import Dataset
 from patrec.data.guards import reading_as
@@ -16,7 +17,6 @@ _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def read_parquet(source: Source, request: Request) -> Dataset:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     with reading_as(source, "a Parquet file"):
@@ -42,7 +42,6 @@ def read_parquet(source: Source, request: Request) -> Dataset:
 
 
 def read_feather(source: Source, request: Request) -> Dataset:
-    import pyarrow as pa
     import pyarrow.dataset
 
     with reading_as(source, "a Feather file"):
@@ -73,8 +72,6 @@ def _read_table(source: Source, stored: Any, schema: Any, request: Request) -> D
 
 def _frame(source: Source, stored: Any, schema: Any) -> pd.DataFrame:
     """The columns as pandas would write them to CSV, its index first. Nested ones are empty."""
-    import pyarrow as pa
-
     stored.validate(full=True)  # Arrow trusts offsets and indices, and crashes on wrong ones.
     columns = [
         pa.nulls(len(stored)) if _is_nested(field.type) else _plain(stored[field.name])
@@ -99,15 +96,11 @@ def _frame(source: Source, stored: Any, schema: Any) -> pd.DataFrame:
 
 
 def _is_nested(kind: Any) -> bool:
-    import pyarrow as pa
-
     return bool(pa.types.is_nested(getattr(kind, "storage_type", kind)))
 
 
 def _plain(column: Any) -> Any:
     """In a type that pandas holds as numbers, times or text."""
-    import pyarrow as pa
-
     if pa.types.is_decimal(column.type):  # By way of text, each becomes the nearest float.
         return column.cast(pa.string()).cast(pa.float64())
     if pa.types.is_float16(column.type):

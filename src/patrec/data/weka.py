@@ -9,6 +9,7 @@ from typing import Any
 import arff
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from patrec.data.assembly import assemble
 from patrec.data.cells import canonical, tidy, to_numbers, to_text
@@ -111,7 +112,6 @@ def _rows(lines: Lines, data: Iterable[Any]) -> Iterator[tuple[int, Any]]:
 
 def _parse_regular(data: bytes, start: int, columns: _Columns) -> pd.DataFrame | None:
     """The table, if its rows are free of escapes, mixed quotes and faults."""
-    import pyarrow as pa
     from pyarrow import csv
 
     body = data[start - 1 :]  # With the line end above it, so that every row follows one.

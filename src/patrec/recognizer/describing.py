@@ -82,5 +82,4 @@ def _amounts(model: "Recognizer") -> dict[str, dict[str, Any]]:
 
 
 def _ambient(model: "Recognizer") -> list[str]:
-    compensator = model.parts.compensator
-    return [model.columns_.numbers[at] for at in compensator.ambient_] if compensator else []
+    return [model.columns_.numbers[at] for at in model.parts.ambient]

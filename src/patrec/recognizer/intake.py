@@ -120,13 +120,13 @@ class Intake:
             return alarm_notes(model, features, typicalities)
         steps = self.recordings.values
         if chain.by_row:  # a window is one piece of evidence, however many rows it answers
-            lasts = chain.pieces(self.recordings)[1]
+            lasts = chain.places(self.recordings)
             features, typicalities = features[lasts], typicalities[lasts]
         elif self.unfit:
             steps = steps[~self.recordings.per_step(_marks(self.unfit, features))]
         if len(steps):
             # A stuck channel's features hide its reading, and may vary with the other channels.
-            steps = np.delete(steps, _ambient(model), axis=1)
+            steps = np.delete(steps, model.parts.ambient, axis=1)
             readings = np.where(np.fmin.reduce(steps) == np.fmax.reduce(steps), steps[0], np.nan)
             readings = readings.repeat(features.shape[1] // len(readings))
             shown = np.where(np.isnan(readings + features), features, readings)
@@ -142,13 +142,9 @@ def alarm_notes(model: "Recognizer", features: FloatArray, typicalities: FloatAr
     if parts.reference is None or len(features) < 3:
         return []
     sources = [*columns.numbers, *(each.name for each in columns.texts for _ in range(each.width))]
-    sources = np.delete(sources, _ambient(model)).tolist()
+    sources = np.delete(sources, parts.ambient).tolist()
     sources = np.repeat(sources, features.shape[1] // len(sources)).tolist()
     return drift_notes(parts.reference, sources, features, typicalities)
-
-
-def _ambient(model: "Recognizer") -> list[int]:
-    return [*model.parts.compensator.ambient_] if model.parts.compensator else []
 
 
 def _marks(places: Iterable[int], among: Sized) -> BoolArray:

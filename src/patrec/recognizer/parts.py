@@ -21,3 +21,8 @@ class Parts:
     def sample(self) -> str:
         """What one answer is for."""
         return "recording" if self.fitness else "row"
+
+    @property
+    def ambient(self) -> list[int]:
+        """The places of the encoded columns by which the others are compensated."""
+        return [*self.compensator.ambient_] if self.compensator else []

@@ -41,7 +41,7 @@ def recalibrated(model: "Recognizer", intake: Intake, y: Any) -> tuple["Recogniz
     of_pieces[lasts.index] = lasts
     chain, is_fused = model.parts.chain, len(features) > len(rows)
     if is_fused and chain and intake.recordings is not None:
-        of_pieces = labels[chain.pieces(intake.recordings)[1]]
+        of_pieces = labels[chain.places(intake.recordings)]
     places = pd.Index(classes).get_indexer(pd.Index(model.classes_))
     result = recalibrate(
         model.ensemble_,

@@ -51,10 +51,6 @@ class Search:
     X_without: Callable[[int], FloatArray] | None = None
 
     def run(self) -> tuple[Ensemble, Trial]:
-        chooser, grids, trial = self._validate()
-        return self._fit(chooser.choose(), grids), trial
-
-    def _validate(self) -> tuple[Chooser, list[list[Setting]], Trial]:
         everything = np.arange(len(self.X))
         at_once = min(_ROWS_AT_ONCE, max(2000, _CELLS_AT_ONCE // self.X.shape[1]))
         if len(self.X) <= at_once:
@@ -66,7 +62,7 @@ class Search:
             chooser = self._cross_validate("Validating", everything, self._tested(), settings)
         counted = unspoilt[chooser.held.rows] & chooser.held.taught
         estimates = (each[counted] for each in chooser.nested_estimates(self.n_jobs))
-        return chooser, grids, Trial(chooser.held.rows[counted], *estimates)
+        return self._fit(chooser.choose(), grids), Trial(chooser.held.rows[counted], *estimates)
 
     def _fit(self, choice: Choice, grids: Sequence[Sequence[Setting]]) -> Ensemble:
         self.report("Fitting", 0)

@@ -167,10 +167,16 @@ def windows(recordings: Any, length: int, step: int | None = None) -> tuple[Reco
     require_count("length", length)
     require_count("step", step)
     whole = Recordings.of(recordings)
+    starts, sizes, owners = window_places(whole, length, step)
+    return whole.stretches(starts, sizes), owners
+
+
+def window_places(whole: Recordings, length: int, step: int) -> tuple[IntArray, IntArray, IntArray]:
+    """Each window's start among all steps, its length, and its recording."""
     sizes = np.minimum(whole.lengths, min(length, MOST_CELLS))
     spare, step = whole.lengths - sizes, min(step, MOST_CELLS)
     counts = 1 - (-spare // step)
     require_room(int(counts @ sizes), whole.n_channels, "Use a larger step or shorter windows.")
     owners = np.repeat(np.arange(len(whole)), counts)
     starts = whole.starts[owners] + np.minimum(step_numbers(counts) * step, spare[owners])
-    return whole.stretches(starts, sizes[owners]), owners
+    return starts, sizes[owners], owners

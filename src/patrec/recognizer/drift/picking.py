@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
@@ -19,6 +18,8 @@ _MOST_ROWS = 5000
 
 def pick(reference: Reference, X: FloatArray, n: int, seed: int = 0) -> IntArray:
     """The `n` rows nearest to the centres of as many clusters, in order; all, if X has no more."""
+    from sklearn.cluster import KMeans  # here, or every command would wait for it
+
     require_count("The number of rows to pick", n)
     if n >= len(X):
         return np.arange(len(X))

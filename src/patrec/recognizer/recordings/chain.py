@@ -57,11 +57,16 @@ class Chain:
         return ["convolutions" if kind == CONVOLUTIONS else "linear" for kind in kinds]
 
     def pieces(self, recordings: Recordings) -> tuple[Recordings, IntArray]:
-        """What is classified; and for each piece its sample or, by row, its last row."""
+        """What is classified, and its `places`."""
+        pieces = recordings if self.cutting is None else self.cutting.cut(recordings)[0]
+        return pieces, self.places(recordings)
+
+    def places(self, recordings: Recordings) -> IntArray:
+        """For each piece its sample or, by row, its last row."""
         if self.cutting is None:
-            return recordings, np.arange(len(recordings))
-        pieces, owners, lasts = self.cutting.cut(recordings)
-        return pieces, lasts if self.by_row else owners
+            return np.arange(len(recordings))
+        owners, lasts = self.cutting.places(recordings)
+        return lasts if self.by_row else owners
 
     def estimate(
         self, pieces: Recordings, places: IntArray, ensemble: Any, n_jobs: int | None

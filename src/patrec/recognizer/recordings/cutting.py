@@ -9,6 +9,7 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.evaluate.splits import Split, choose_split
 from patrec.signals import Recordings, windows
 from patrec.signals.packing import fill_gaps
+from patrec.signals.recordings import window_places
 from patrec.stats.validation import require, require_count
 
 
@@ -29,10 +30,12 @@ class Cutting:
 
     def cut(self, runs: Recordings) -> tuple[Recordings, IntArray, IntArray]:
         """The windows, the run of each, and its last step's place among all steps."""
-        pieces, owners = windows(runs, self.length, self.step)
-        turns = np.arange(len(owners)) - np.searchsorted(owners, owners)
-        ends = np.minimum(turns * self.step + pieces.lengths, runs.lengths[owners])
-        return pieces, owners, runs.starts[owners] + ends - 1
+        return windows(runs, self.length, self.step)[0], *self.places(runs)
+
+    def places(self, runs: Recordings) -> tuple[IntArray, IntArray]:
+        """The last two results of `cut`, without copying any steps."""
+        starts, sizes, owners = window_places(runs, self.length, self.step)
+        return owners, starts + sizes - 1
 
     def unfit_rows(self, values: FloatArray, lengths: IntArray) -> list[int]:
         """A table's rows whose window has readings in under half of its steps."""
