@@ -109,7 +109,7 @@ def trial_notes(
 ) -> Iterator[str]:
     """What a single accuracy would hide."""
     if scores is None and len(rule.classes) > 1:
-        yield "Nothing could be held out, so the confidences are unchecked and may be far too high."
+        yield "Nothing could be held out, so the confidences are unchecked and are kept low."
     if scores is None or scores.accuracy_interval is None:
         return
     labels, split = search.labels, search.split
