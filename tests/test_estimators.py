@@ -73,7 +73,7 @@ RECORDING_VARIANTS = [
 ]
 OUTPUTS = (
     *("predict", "predict_interval", "predict_proba", "decision_function", "class_scores"),
-    *("transform", "decide"),
+    *("transform", "decide", "score_samples"),
 )
 
 

@@ -22,7 +22,17 @@ _HOMES = {
     "read": "data",
     "save": "store",
 }
-_PACKAGES = ("classify", "decide", "demos", "evaluate", "features", "signals", "stats")
+_PACKAGES = (
+    "classify",
+    "cluster",
+    "decide",
+    "demos",
+    "density",
+    "evaluate",
+    "features",
+    "signals",
+    "stats",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
     python tests/store/make_fixtures.py
 
 It replaces the folder of the current format. Once a format is released, that folder is the proof
-that users' files still open: add to it with `--add`, which leaves existing models alone.
+that users' files still open: add to it with `--add [NAME…]`, which leaves existing models alone.
 """
 
 import json
@@ -143,13 +143,13 @@ def cases():
     yield from (*transformer_cases(), *amount_cases(), *recognizer_cases())
 
 
-def main(add):
+def main(add, names):
     folder = Path(__file__).parent / "fixtures" / f"format-{FORMAT_VERSION}"
     if not add:
         shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True, exist_ok=True)
     for name, model, X in cases():
-        if not (path := folder / f"{name}.patrec").exists():
+        if not (path := folder / f"{name}.patrec").exists() and name in (names or [name]):
             patrec.save(model, path)
             record = record_of(model, X)
             path.with_suffix(".json").write_text(json.dumps(record) + "\n")
@@ -157,4 +157,4 @@ def main(add):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", patrec.DataNote)
-    main(add="--add" in sys.argv)
+    main(add=sys.argv[1:2] == ["--add"], names=sys.argv[2:])

@@ -13,6 +13,7 @@ OUTPUTS = (
     "predict_proba",
     "decision_function",
     "transform",
+    "score_samples",
     "decide",
 )
 

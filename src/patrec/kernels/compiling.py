@@ -1,9 +1,12 @@
 """The decorators that turn a Python function into machine code, cached on disk."""
 
 import hashlib
+import inspect
+import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from importlib.resources import files
+from functools import cache
 from typing import Any, ParamSpec, TypeVar, cast
 
 from numba import njit
@@ -13,13 +16,6 @@ Params = ParamSpec("Params")
 Result = TypeVar("Result")
 
 NOTICE = "Compiling for this CPU. It takes some seconds, and happens once after installing."
-
-# Numba's cache notices an edit to a function's own file, but not to a helper that it imports.
-# A digest of the whole package in each cache file's name makes it notice both.
-_SOURCES = sorted(files("patrec.kernels").iterdir(), key=lambda source: source.name)
-_DIGEST = hashlib.sha256(
-    b"".join(source.read_bytes() for source in _SOURCES if source.name.endswith(".py"))
-).hexdigest()[:8]
 
 # _nrt=False: no allocation, and so no reference counts for the threads to fight over.
 _OPTIONS = {
@@ -31,25 +27,37 @@ _OPTIONS = {
 }
 
 
+@cache
+def _digest(module: str) -> str:
+    """Of a module's source and that of the kernels it imports, to go into cache files' names.
+
+    Numba's cache notices an edit to a function's own file, but not to a helper that it imports.
+    """
+    source = inspect.getsource(sys.modules[module])
+    lines = re.findall(r"^from patrec\.kernels(?:\.| import )(\w+(?:, \w+)*)", source, re.MULTILINE)
+    imported = [f"patrec.kernels.{name}" for line in lines for name in line.split(", ")]
+    return hashlib.sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:8]
+
+
 def _compile(function: Callable[Params, Result], **options: Any) -> Callable[Params, Result]:
     return cast("Callable[Params, Result]", njit(**_OPTIONS | options)(function))
 
 
 def kernel(function: Callable[Params, Result]) -> Callable[Params, Result]:
     """Compile a function that Python calls."""
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += f"_{_digest(function.__module__)}"
     try:
         compiled = _compile(function, cache=True)
     except RuntimeError:  # neither the install nor the home folder can be written to
         return _compile(function)
-    if cache := getattr(compiled, "_cache", None):
-        save = cache.save_overload
+    if on_disk := getattr(compiled, "_cache", None):
+        save = on_disk.save_overload
 
         def save_if_there_is_room(*arguments: Any) -> None:
             with suppress(OSError):
                 save(*arguments)
 
-        cache.save_overload = save_if_there_is_room
+        on_disk.save_overload = save_if_there_is_room
     return compiled
 
 

@@ -33,7 +33,9 @@ def try_out(model: Any) -> None:
         names = getattr(model, "feature_names_in_", None)
         row = pd.DataFrame(np.zeros((1, model.n_features_in_)), columns=names)
         if not isinstance(model, Classifier):
-            model.transform(row)
+            for output in ("predict", "score_samples", "transform"):
+                if hasattr(model, output):
+                    getattr(model, output)(row)
         elif model.class_scores(row).shape[1] != len(model.classes_):
             raise ValueError("its scores are not one for each class")
 

@@ -6,9 +6,25 @@ is a kind (see `checking`) and a shape, in which equal names stand for equal siz
 "if ranks" holds only where the part's `method` is "ranks".
 """
 
-from patrec.store.parts import amounts, classifiers, ensembles, recognizer, scores, signals, stats
+from patrec.store.parts import (
+    amounts,
+    centres,
+    classifiers,
+    clusters,
+    densities,
+    discriminants,
+    ensembles,
+    hierarchies,
+    recognizer,
+    scores,
+    signals,
+    stats,
+)
 from patrec.store.parts.claims import Contents, Rules
 
-_SUBJECTS = (amounts, classifiers, ensembles, recognizer, scores, signals, stats)
+_SUBJECTS = (
+    *(amounts, centres, classifiers, clusters, densities, discriminants),
+    *(ensembles, hierarchies, recognizer, scores, signals, stats),
+)
 CONTENTS: Contents = {kind: of for each in _SUBJECTS for kind, of in each.CONTENTS.items()}
 RULES: Rules = {kind: rule for each in _SUBJECTS for kind, rule in each.RULES.items()}

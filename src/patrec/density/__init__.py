@@ -1,0 +1,3 @@
+"""Probability densities estimated from samples."""
+
+__all__: list[str] = []

@@ -1,0 +1,6 @@
+"""Clusterings whose clusters are centres."""
+
+from patrec.store.parts.claims import Contents, Rules
+
+CONTENTS: Contents = {}
+RULES: Rules = {}

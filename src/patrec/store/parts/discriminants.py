@@ -1,0 +1,6 @@
+"""The discriminant functions."""
+
+from patrec.store.parts.claims import Contents, Rules
+
+CONTENTS: Contents = {}
+RULES: Rules = {}

@@ -1,0 +1,6 @@
+"""Clusterings made from distances between samples."""
+
+from patrec.store.parts.claims import Contents, Rules
+
+CONTENTS: Contents = {}
+RULES: Rules = {}
