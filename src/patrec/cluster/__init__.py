@@ -1,3 +1,5 @@
 """Clustering: classes found in samples that have no labels."""
 
-__all__: list[str] = []
+from patrec.cluster.cmeans import CMeans
+
+__all__ = ["CMeans"]

@@ -1,6 +1,15 @@
 """Clusterings whose clusters are centres."""
 
-from patrec.store.parts.claims import Contents, Rules
+from patrec.cluster.cmeans import CMeans
+from patrec.store.parts.claims import ESTIMATOR, THREADS, Claims, Contents, Rules, within
 
-CONTENTS: Contents = {}
-RULES: Rules = {}
+CENTRES = ESTIMATOR | {"cluster_centers_": "finite clusters features", "labels_": "int rows"}
+
+CONTENTS: Contents = {CMeans: CENTRES | THREADS | {"inertia_": float, "n_iter_": int}}
+
+
+def _labels(model: CMeans) -> Claims:
+    yield "labels_", within(model.labels_, len(model.cluster_centers_))
+
+
+RULES: Rules = {CMeans: _labels}
