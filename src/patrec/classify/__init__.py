@@ -6,6 +6,16 @@ from patrec.classify.knn import KNN
 from patrec.classify.local_hull import LocalHull
 from patrec.classify.logistic import Logistic
 from patrec.classify.svm import SVM
+from patrec.classify.template_matcher import TemplateMatcher
 from patrec.classify.tuned_svm import TunedSVM
 
-__all__ = ["KNN", "SVM", "ExtraTrees", "GaussianBayes", "LocalHull", "Logistic", "TunedSVM"]
+__all__ = [
+    "KNN",
+    "SVM",
+    "ExtraTrees",
+    "GaussianBayes",
+    "LocalHull",
+    "Logistic",
+    "TemplateMatcher",
+    "TunedSVM",
+]

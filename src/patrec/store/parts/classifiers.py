@@ -123,11 +123,14 @@ def _gaussians(model: GaussianBayes) -> Claims:
     yield "factors_", model.factors_.shape in shapes
 
 
+def measure_claims(measure: Measure, n_features: int) -> Claims:
+    yield "measure_", measure.name in MEASURES and measure.p > 0
+    yield "measure_.mean", measure.mean is None or len(measure.mean) == n_features
+
+
 def _neighbours(model: KNN) -> Claims:
     yield "labels_", within(model.labels_, len(model.classes_))
-    measure = model.measure_
-    yield "measure_", measure.name in MEASURES and measure.p > 0
-    yield "measure_.mean", measure.mean is None or len(measure.mean) == model.n_features_in_
+    yield from measure_claims(model.measure_, model.n_features_in_)
 
 
 def _hulls(model: LocalHull) -> Claims:
