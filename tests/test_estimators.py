@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, clone, is_classifier, is_clusterer, is_regressor
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -75,6 +75,10 @@ OUTPUTS = (
     *("predict", "predict_interval", "predict_proba", "decision_function", "class_scores"),
     *("transform", "decide", "score_samples"),
 )
+
+
+def is_density(estimator):
+    return get_tags(estimator).estimator_type == "density_estimator"
 
 
 def for_each(estimators):
@@ -148,9 +152,20 @@ def assert_finite(results):
 
 
 def accuracy(estimator, training, y, test, test_y):
-    """A regressor learns each class's mark. A transformer is judged by the nearest neighbour."""
-    model = clone(estimator).fit(training, np.eye(3)[y] if is_regressor(estimator) else y)
+    """A regressor learns each class's mark, and a transformer is judged by the nearest neighbour.
+
+    A cluster stands for its commonest class. A density is fitted to each class.
+    """
+    model = seeded(estimator, n_clusters=3)
+    model.fit(training, np.eye(3)[y] if is_regressor(estimator) else y)
     assert_finite(outputs(model, test))
+    if is_clusterer(model):
+        commonest = pd.crosstab(model.labels_, y).idxmax(axis=1)
+        assert len(commonest) <= len(y) // 2
+        return np.mean(commonest.reindex(model.predict(test)).to_numpy() == test_y)
+    if is_density(model):
+        scores = [clone(model).fit(training[y == each]).score_samples(test) for each in range(3)]
+        return np.mean(np.argmax(scores, axis=0) == test_y)
     if is_classifier(model):
         return model.score(test, test_y)
     if is_regressor(model):
@@ -257,13 +272,14 @@ def test_a_class_of_one_or_two_rows_is_kept(estimator, count):
 @for_each([each for each in VARIANTS if not isinstance(each, patrec.Recognizer)])
 def test_identical_rows_give_finite_answers(estimator):
     """`Recognizer` drops constant columns, and so refuses such data."""
-    assert_finite(outputs(clone(estimator).fit(np.ones_like(X), Y), np.r_[np.ones((1, 4)), NEW]))
+    model = seeded(estimator, n_clusters=1).fit(np.ones_like(X), Y)
+    assert_finite(outputs(model, np.r_[np.ones((1, 4)), NEW]))
 
 
 @for_each([*DEFAULTS, SVM(kernel="linear"), GaussianBayes("shared"), KNN(metric="mahalanobis")])
 def test_an_offset_of_1e8_changes_nothing(estimator):
     expected = outputs(fitted(estimator), BETWEEN)
-    shifted = outputs(clone(estimator).fit(X + 1e8, Y), BETWEEN + 1e8)
+    shifted = outputs(seeded(estimator).fit(X + 1e8, Y), BETWEEN + 1e8)
     for name in expected.keys() - {"decide"}:  # float64 keeps a mean near 1e8 to within 1e-8
         assert_allclose(shifted[name], expected[name], rtol=1e-4, atol=1e-4, err_msg=name)
 
@@ -311,7 +327,7 @@ def read_only(values):
     ],
 )
 def test_the_kind_of_array_changes_nothing(estimator, convert):
-    model = clone(estimator).fit(convert(X), read_only(Y))
+    model = seeded(estimator).fit(convert(X), read_only(Y))
     assert_same(outputs(model, convert(BETWEEN)), outputs(fitted(estimator), BETWEEN))
 
 
@@ -329,7 +345,7 @@ def test_inputs_are_neither_changed_nor_kept(estimator):
 @for_each([each for each in DEFAULTS if is_classifier(each)])
 def test_asking_transformers_for_data_frames_changes_no_classifier(estimator):
     with config_context(transform_output="pandas"):
-        results = outputs(clone(estimator).fit(X, Y), BETWEEN)
+        results = outputs(seeded(estimator).fit(X, Y), BETWEEN)
     assert_same(results, outputs(fitted(estimator), BETWEEN))
 
 
@@ -340,7 +356,7 @@ def test_asking_transformers_for_data_frames_changes_no_classifier(estimator):
 def test_the_number_of_threads_changes_nothing(estimator):
     (training, y), (rows, _) = blobs(120, 10), blobs(1500, 10, seed=1)
     y[::5] = y[::5][::-1].copy()  # wrong labels, so that there is something to optimise
-    one, many = (clone(estimator).set_params(n_jobs=n).fit(training, y) for n in (1, 5))
+    one, many = (seeded(estimator, n_jobs=n).fit(training, y) for n in (1, 5))
     assert_same(outputs(many, rows), outputs(one, rows))
 
 
