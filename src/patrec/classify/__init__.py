@@ -1,5 +1,6 @@
 """Classifiers. Each only estimates; `patrec.decide` turns estimates into decisions."""
 
+from patrec.classify.density_bayes import DensityBayes
 from patrec.classify.extra_trees import ExtraTrees
 from patrec.classify.gaussian_bayes import GaussianBayes
 from patrec.classify.knn import KNN
@@ -12,6 +13,7 @@ from patrec.classify.tuned_svm import TunedSVM
 __all__ = [
     "KNN",
     "SVM",
+    "DensityBayes",
     "ExtraTrees",
     "GaussianBayes",
     "LocalHull",

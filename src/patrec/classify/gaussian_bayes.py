@@ -6,8 +6,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.special import log_softmax
 
-from patrec.arrays import Array, FloatArray, IntArray
-from patrec.classify.base import Classifier
+from patrec.arrays import FloatArray, IntArray
+from patrec.classify.bayes import BayesClassifier
+from patrec.classify.bayes import tempered as tempered
 from patrec.evaluate.splits import stratified_folds
 from patrec.kernels.gaussian import log_densities
 from patrec.kernels.pool import parallel_map, single_blas_thread
@@ -22,7 +23,7 @@ _ROWS_TO_CHOOSE = 3000
 _FAR = 1e100
 
 
-class GaussianBayes(Classifier):
+class GaussianBayes(BayesClassifier):
     """The quadratic, linear or naive Gaussian classifier.
 
     Each class's covariance is moved toward the pooled covariance (`pooling`), and then toward the
@@ -109,25 +110,6 @@ class GaussianBayes(Classifier):
         scaled -= np.log(self.scaling_.scale).sum()
         return scaled
 
-    def predict_log_proba(self, X: Any) -> FloatArray:
-        likelihoods = self.log_likelihoods(X)
-        with np.errstate(divide="ignore"):  # a prior may be 0
-            return np.asarray(log_softmax(likelihoods + np.log(self.priors_), axis=1))
-
-    def predict_proba(self, X: Any) -> FloatArray:
-        return np.exp(self.predict_log_proba(X))
-
-    def class_scores(self, X: Any) -> FloatArray:
-        return tempered(self.predict_log_proba(X))
-
-    def _checked_priors(self, counts: Array) -> FloatArray:
-        priors = np.asarray(counts if self.priors is None else self.priors, np.float64)
-        require(
-            priors.shape == counts.shape and bool(priors.min() >= 0 and 0 < priors.sum() < np.inf),
-            f"priors must be {len(counts)} probabilities, one for each class.",
-        )
-        return np.asarray(priors / priors.sum())
-
     def _choose_settings(self, X: FloatArray, labels: IntArray) -> tuple[float, float]:
         """The setting with the least cross-validated Brier score, which is smoother than errors."""
         poolings = POOLINGS if self.pooling == "auto" else (self.pooling,)
@@ -172,8 +154,3 @@ def log_posteriors(X: FloatArray, moments: Moments, pooling: float, shrinkage: f
     with np.errstate(divide="ignore"):  # a fold may lack a class
         joint = class_log_densities(X, moments.means, factors, 1) + np.log(moments.counts)
     return np.asarray(log_softmax(joint, axis=1))
-
-
-def tempered(log_posteriors: FloatArray) -> FloatArray:
-    """Real tails are heavier than Gaussian ones, so large log-odds count by their logarithm."""
-    return -np.log1p(np.minimum(-log_posteriors, 1e300) / 3) * 3

@@ -1,3 +1,6 @@
 """Probability densities estimated from samples."""
 
-__all__: list[str] = []
+from patrec.density.gaussian import Gaussian
+from patrec.density.knn_density import KNNDensity
+
+__all__ = ["Gaussian", "KNNDensity"]
