@@ -1,4 +1,4 @@
-"""Nearest neighbours under any of the classic measures of dissimilarity."""
+"""Distances and nearest neighbours under any of the classic measures of dissimilarity."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -41,8 +41,17 @@ class Measure:
         whitener = axes.T / spread * np.sqrt(len(X) - 1) / scaling.scale[:, None]
         return cls(name, float(p), scaling.mean, whitener)
 
+    @property
+    def is_embedded(self) -> bool:
+        """Whether it grows with the Euclidean distance between embedded rows."""
+        return self.name in _EMBEDDED
+
+    def from_squares(self, squares: FloatArray) -> FloatArray:
+        """An embedded measure, from squared Euclidean distances."""
+        return squares / 2 if self.name in ("cosine", "correlation") else squares**0.5
+
     def embed(self, X: FloatArray) -> FloatArray:
-        """The rows in the coordinates that `nearest` expects."""
+        """The rows in the coordinates that `nearest` and `table` expect."""
         if self.mean is not None and self.whitener is not None:
             return (X - self.mean) @ self.whitener
         if self.name in ("cosine", "correlation"):
@@ -60,12 +69,12 @@ class Measure:
         self, queries: FloatArray, index: NeighbourIndex, k: int, n_jobs: int | None
     ) -> tuple[FloatArray, IntArray]:
         """Distances to each query's k nearest references, and their rows; earlier rows win ties."""
-        if self.name in _EMBEDDED:
+        if self.is_embedded:
             squares, found = index.search(queries, k, n_jobs)
-            return squares / 2 if self.name in ("cosine", "correlation") else squares**0.5, found
+            return self.from_squares(squares), found
 
         def search(block: slice) -> tuple[FloatArray, IntArray]:
-            table = self._table(queries[block], index.references)
+            table = self.table(queries[block], index.references)
             kth = np.partition(table, k - 1, axis=1)[:, k - 1 : k]
             rows, columns = np.nonzero(~(table > kth))
             order = np.lexsort((table[rows, columns], rows))
@@ -73,13 +82,15 @@ class Measure:
             found = columns[order[firsts[:, None] + np.arange(k)]]
             return np.take_along_axis(table, found, axis=1), found
 
-        size = 1 + _BLOCK_WORK // (index.references.size + 16 * len(index.references))
-        parts = parallel_map(search, blocks(len(queries), size), n_jobs)
+        parts = parallel_map(search, table_blocks(len(queries), index.references), n_jobs)
         return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
 
-    def _table(self, A: FloatArray, B: FloatArray) -> FloatArray:
+    def table(self, A: FloatArray, B: FloatArray) -> FloatArray:
+        """From each embedded row of A to each of B."""
         table: FloatArray
-        if self.name == "tanimoto":  # 1 − a·b / (‖a‖² + ‖b‖² − a·b)
+        if self.is_embedded:
+            table = self.from_squares(cdist(A, B, "sqeuclidean"))
+        elif self.name == "tanimoto":  # 1 − a·b / (‖a‖² + ‖b‖² − a·b)
             squares = cdist(A, B, "sqeuclidean")
             with np.errstate(over="ignore", invalid="ignore"):
                 table = np.divide(squares, squares + A @ B.T, out=squares, where=squares > 0)
@@ -87,3 +98,8 @@ class Measure:
         else:
             table = cdist(A, B, self.name, **{"p": self.p} if self.name == "minkowski" else {})
         return table
+
+
+def table_blocks(count: int, references: FloatArray) -> list[slice]:
+    """`count` rows in blocks whose tables against the references are small and soon made."""
+    return blocks(count, 1 + _BLOCK_WORK // (references.size + 16 * len(references)))
