@@ -6,7 +6,17 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from benchmarks import amounts, drift, honesty, reading, recognition, recordings, signals, speed
+from benchmarks import (
+    amounts,
+    drift,
+    honesty,
+    reading,
+    recognition,
+    recordings,
+    rules,
+    signals,
+    speed,
+)
 from benchmarks.sets import Sets
 
 TABLES = {
@@ -19,6 +29,8 @@ TABLES = {
     "accuracy": recognition.accuracy_table,
     "unknown": recognition.unknown_table,
     "loss": recognition.loss_table,
+    "caps": rules.caps_table,
+    "minimax": rules.minimax_table,
     "coverage": honesty.coverage_table,
     "runs": honesty.new_run_table,
     "series": recordings.series_table,

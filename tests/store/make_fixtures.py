@@ -105,6 +105,10 @@ def recognizer_cases():
     with patch("patrec.recognizer.recordings.descriptions.RandomConvolutions", fewer):
         model = patrec.Recognizer().fit(pulses(few, 0), few_y, amounts=ppm(few))
     yield "Recognizer-recordings", model, pulses(pair, 1)
+    many, many_y = samples(40, 2.0, seed=0)
+    model = gaussian(max_miss={"air": 0.1}, max_error=0.2, priors=[2, 1, 1]).fit(many, many_y)
+    yield "Recognizer-capped", model, samples(6, 3.0, seed=1)[0]
+    yield "Recognizer-minimax", gaussian(minimax=True).fit(many, many_y), samples(6, 3.0, seed=1)[0]
     yield "Recognizer-windows", gaussian(window=10).fit(pulses(few, 0), few_y), pulses(pair, 1)
     runs = np.repeat(np.arange(len(few)), 6)
     rows = few.iloc[runs] + np.random.default_rng(0).normal(size=(len(runs), 2)).round(2) / 4

@@ -30,7 +30,7 @@ def announcing_compilation() -> AbstractContextManager[None]:
     return when_compiling(lambda: tell(NOTICE))
 
 
-def load_model(path: Path) -> "Recognizer":
+def load_model(path: Path, priors: Path | None = None, encoding: str | None = None) -> "Recognizer":
     from patrec.recognizer import Recognizer
 
     model = patrec.load(path)
@@ -39,7 +39,7 @@ def load_model(path: Path) -> "Recognizer":
             f"{path} holds a bare {type(model).__name__}, and commands need a Recognizer. "
             "Open it in Python with patrec.load, or make a model with `patrec train`."
         )
-    return model
+    return model.with_priors(patrec.decide.read_priors(priors, encoding)) if priors else model
 
 
 def save_model(model: "Recognizer", out: Path, as_json: bool) -> None:

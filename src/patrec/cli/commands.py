@@ -12,20 +12,25 @@ from typer import Argument, Option
 
 import patrec
 from patrec.cli.app import announcing_compilation, app, load_model, read_data, save_model
+from patrec.cli.cluster import cluster
 from patrec.cli.options import (
     Data,
     Encoding,
+    Fuse,
     Group,
     Ignore,
     Json,
     Label,
     Model,
+    Priors,
     Recording,
     Sheet,
     StepTime,
     Strings,
     Time,
     Use,
+    rate,
+    rates_by_class,
 )
 from patrec.cli.output import (
     check_target,
@@ -88,6 +93,18 @@ def train(
     reject_cost: Annotated[
         float | None, Option(metavar="X", help='What it costs to answer "uncertain".')
     ] = None,
+    max_error: Annotated[
+        float | None,
+        Option(metavar="RATE", parser=rate, help="Reject so that the accepted err no more often."),
+    ] = None,
+    max_miss: Annotated[
+        list[str] | None,
+        Option(metavar="CLASS=RATE", help="Miss no more of this class. Repeatable."),
+    ] = None,
+    minimax: Annotated[
+        bool, Option("--minimax", help="Even out the class risks, for an unknown mix of classes.")
+    ] = False,
+    priors: Priors = None,
     unknown_rate: Annotated[
         float, Option(metavar="RATE", help='The share of known samples that may be "unknown".')
     ] = 0.02,
@@ -99,8 +116,10 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Audit labelled samples, learn from them, validate, and write a model."""
-    check_target(out, [*data, loss])
+    check_target(out, [*data, loss, priors])
     costs = None if loss is None else patrec.decide.read_loss(loss, encoding)
+    mix = None if priors is None else patrec.decide.read_priors(priors, encoding)
+    caps = rates_by_class(max_miss)
     samples = read_data(
         data,
         ignore,
@@ -119,6 +138,10 @@ def train(
         method,
         loss=costs,
         reject_cost=reject_cost,
+        max_error=max_error,
+        max_miss=caps,
+        minimax=minimax,
+        priors=mix,
         unknown_rate=unknown_rate,
         use=use or (),
         compensate=compensate or (),
@@ -139,6 +162,8 @@ def predict(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the CSV here, not to standard output.")
     ] = None,
+    priors: Priors = None,
+    fuse: Fuse = None,
     ignore: Ignore = None,
     sheet: Sheet = None,
     recording: Recording = None,
@@ -148,19 +173,21 @@ def predict(
 ) -> None:
     """Decide on new samples: a row of CSV for each, in input order."""
     if out:
-        check_target(out, [model, *data])
+        check_target(out, [model, *data, priors])
     with noting() as notes, announcing_compilation():
-        recognizer = load_model(model)
+        recognizer = load_model(model, priors, encoding)
         samples = read_data(
             data,
             ignore,
+            group=fuse,
             time=time,
             sheet=sheet,
             recording=recording,
             encoding=encoding,
             layout=recognizer.layout_,
         )
-        decisions = recognizer.decide(samples).astype({"best": object})  # a label is not rounded
+        decisions = recognizer.decide(samples, fuse=samples.groups if fuse else None)
+    decisions = decisions.astype({"best": object})  # a label is not rounded
     if as_json:
         rows = decisions.astype(object).where(decisions.notna(), None).to_dict("records")
         write_json({"decisions": rows, "warnings": [*samples.notes, *notes]}, out)
@@ -181,6 +208,8 @@ def evaluate(
     time: Annotated[
         str | None, Option(metavar="COL", help="Rows near in it count as one in the interval.")
     ] = None,
+    priors: Priors = None,
+    fuse: Fuse = None,
     ignore: Ignore = None,
     sheet: Sheet = None,
     recording: Recording = None,
@@ -191,14 +220,16 @@ def evaluate(
     from patrec.recognizer.describing import amount_lines
     from patrec.recognizer.summary import as_text, class_tables, score_facts, score_lines
 
+    if fuse and group:
+        raise InputError("Each fused object already counts as one. Leave out --group.")
     with noting() as notes, announcing_compilation():
-        recognizer = load_model(model)
+        recognizer = load_model(model, priors, encoding)
         amounts, quantified = recognizer.parts.amounts, {}
         samples = read_data(
             data,
             ignore,
             label=label,
-            group=group,
+            group=group or fuse,
             time=time,
             amount=amounts.names if amounts else (),
             sheet=sheet,
@@ -211,16 +242,19 @@ def evaluate(
                 f'{data[0]} has no column "{recognizer.layout_.label or "label"}" to score '
                 "against. Name the column of classes with --label, or use `patrec predict`."
             )
-        scores = recognizer.evaluate(samples)
+        scores = recognizer.evaluate(samples, fuse=samples.groups if fuse else None)
         if amounts and samples.amounts is not None:
             quantified = amounts.scores(recognizer.decide(samples), samples.amounts)
     facts = score_facts(scores) | {"amounts": quantified, "warnings": [*samples.notes, *notes]}
-    lines = score_lines(scores, recognizer.rule_, noun := recognizer.parts.sample)
+    lines = score_lines(
+        scores, recognizer.rule_, noun := "object" if fuse else recognizer.parts.sample
+    )
     text = f"{as_text(lines + amount_lines(quantified))}\n\n{class_tables(scores, noun)}"
     print_result(text.rstrip(), facts, as_json)
 
 
 app.command()(recalibrate)
+app.command()(cluster)
 
 
 @app.command()

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from patrec.errors import InputError
+
 _DATA = "Tables, workbooks, series files or folders; - is standard input."
 
 Data = Annotated[list[Path], Argument(metavar="DATA", help=_DATA)]
@@ -39,7 +41,33 @@ Recording = Annotated[
 Strings = Annotated[
     str | None, Option(metavar="COL", help="Its cells are the samples, each a string of symbols.")
 ]
+Priors = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="CSV of class,prior: the mix in use, if not that of training."),
+]
+Fuse = Annotated[
+    str | None,
+    Option(metavar="COL", help="Samples that share it are of one object, and get one answer."),
+]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The files' text encoding, if it is misjudged.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
+
+
+def rate(text: str) -> float:
+    """A share, typed as 0.01 or 1%."""
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise InputError(f'"{text}" is not a rate. Write one such as 0.01 or 1%.') from None
+
+
+def rates_by_class(given: list[str] | None) -> dict[str, float] | None:
+    rates = {}
+    for text in given or ():
+        name, _, share = text.rpartition("=")
+        if not name or name in rates:
+            raise InputError(f"--max-miss {text}: give CLASS=RATE, once for each class.")
+        rates[name] = rate(share)
+    return rates or None

@@ -1,8 +1,6 @@
 """Loss matrices as users give them: an array, a labelled table or a file."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,8 @@ import pandas as pd
 
 from patrec.arrays import Array, FloatArray
 from patrec.data import read_cells
-from patrec.data.cells import canonical, is_number, tidy
+from patrec.data.cells import is_number
+from patrec.decide.class_names import key_of, places_of
 from patrec.errors import InputError, closest_hint
 
 REJECT = "reject"
@@ -49,17 +48,17 @@ def align_loss(loss: Any, classes: Array) -> tuple[FloatArray, FloatArray | None
         loss = read_loss(loss)
     if isinstance(loss, pd.DataFrame):
         source = loss.attrs.get("source", "The loss table")
-        rows = _places(classes, loss.index, source, "row")
-        columns = _places(classes, loss.columns, source, "column")
+        rows = places_of(classes, loss.index, source, "row")
+        columns = places_of(classes, loss.columns, source, "column")
         columns += [
             place
             for place, name in enumerate(loss.columns)
             if str(name).strip().casefold() == REJECT and place not in columns
         ]
         # A class that today's data lacks has a row and a column. A column alone is a slip.
-        known = {_key(name) for place, name in enumerate(loss.index) if place not in rows}
+        known = {key_of(name) for place, name in enumerate(loss.index) if place not in rows}
         for place, name in enumerate(loss.columns):
-            if place not in columns and _key(name) not in known:
+            if place not in columns and key_of(name) not in known:
                 raise InputError(
                     f'{source} has a column "{name}", which is neither a class nor "{REJECT}". '
                     f"Rename or remove it.{closest_hint(str(name), [*classes, REJECT])}"
@@ -77,24 +76,3 @@ def align_loss(loss: Any, classes: Array) -> tuple[FloatArray, FloatArray | None
     if not np.isfinite(matrix).all():
         raise InputError("Every loss must be a finite number. Give a large one for 'never'.")
     return matrix[:, :count].copy(), matrix[:, count].copy() if matrix.shape[1] > count else None
-
-
-def _key(name: object) -> str:
-    return canonical(tidy(str(name))).casefold()
-
-
-def _places(classes: Array, given: Iterable[object], source: str, side: str) -> list[int]:
-    """Where each class stands among `given`: as written, or else as the same number or word."""
-    names = [tidy(str(name)) for name in given]
-    if repeated := [name for name, times in Counter(names).items() if times > 1]:
-        raise InputError(f'{source} has more than one {side} for "{repeated[0]}". Keep one.')
-    wanted = [tidy(str(each)) for each in classes]
-    spare = {_key(name): place for place, name in enumerate(names) if name not in wanted}
-    places = []
-    for name in wanted:
-        place = names.index(name) if name in names else spare.pop(_key(name), None)
-        if place is None:
-            hint = closest_hint(name, set(names) - set(wanted))
-            raise InputError(f'{source} has no {side} for the class "{name}". Add one.{hint}')
-        places.append(place)
-    return places

@@ -26,6 +26,7 @@ class HeldOut:
     taught: BoolArray  # whether the row's class was among the training rows of its fold
     scores: Sequence[FloatArray]  # for each method: settings × rows × classes
     strangeness: FloatArray
+    extra: BoolArray | bool = False  # rows that are only to be scored; they do not count as taught
 
     @property
     def late(self) -> BoolArray:

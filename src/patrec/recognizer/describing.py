@@ -3,7 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 from patrec.data.source import counted, listed
-from patrec.recognizer.summary import as_text, reworded, rule_text, score_facts, score_lines
+from patrec.recognizer.summary import (
+    as_text,
+    cap_facts,
+    cap_lines,
+    reworded,
+    rule_text,
+    score_facts,
+    score_lines,
+)
 
 if TYPE_CHECKING:
     from patrec.recognizer.estimator import Recognizer
@@ -30,7 +38,7 @@ def summary_of(model: "Recognizer") -> str:
     else:
         lines.append(("Accuracy", "not measured: no class has enough labelled samples"))
     lines += amount_lines(_amounts(model))
-    return as_text([*lines, ("Rule", rule_text(model.rule_))])
+    return as_text([*lines, ("Rule", rule_text(model.rule_)), *cap_lines(model.rule_)])
 
 
 def facts_of(model: "Recognizer") -> dict[str, Any]:
@@ -44,6 +52,7 @@ def facts_of(model: "Recognizer") -> dict[str, Any]:
         "amounts": _amounts(model),
         "validation": _validation(model),
         "without": validation.facts_without(),
+        "caps": cap_facts(model.rule_),
         "training_rows": validation.training_rows,
         "classes": model.classes_.tolist(),
         "features": model.columns_.used,

@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from patrec.arrays import FloatArray, IntArray
+from patrec.arrays import Array, FloatArray, IntArray
 from patrec.decide import Calibration, Typicality
+from patrec.decide.rule import STATUSES, status_ranks
 from patrec.kernels.pool import blocks, parallel_map, single_blas_thread
 from patrec.recognizer.methods import Method, Setting, Task, class_scores
 from patrec.recognizer.spaces import Spaces, Views
@@ -50,6 +51,9 @@ class Training:
     def task(self, method: Method) -> Task:
         views, labels = self.views.sample(self.labels, method.most_rows, self.seed)
         return Task(getattr(views, method.space), labels, len(self.classes), self.seed, self.n_jobs)
+
+    def member(self, method: Method, setting: Setting) -> "Member":
+        return Member(method.name, method.space, setting, method.fit(setting, self.task(method)))
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,20 @@ class Ensemble:
         with single_blas_thread():
             parallel_map(estimate_block, blocks(len(X), size), n_jobs)
         return posteriors, typicalities
+
+    @property
+    def rejecting(self) -> list[Member]:
+        """The members that reject by themselves."""
+        return [each for each in self.members if callable(getattr(each.classifier, "status", None))]
+
+    def statuses(self, X: FloatArray, n_jobs: int | None) -> Array | None:
+        """The gravest that any of them gives each row."""
+        if not self.rejecting:
+            return None
+        views = self.spaces.views(X, n_jobs)
+        said = (each.classifier.status(getattr(views, each.space)) for each in self.rejecting)
+        ranks = np.max([status_ranks(each, len(X)) for each in said], axis=0)
+        return np.asarray(np.array(STATUSES, object)[ranks])
 
     def _posteriors(self, views: Views) -> FloatArray:
         if not self.members:

@@ -1,7 +1,9 @@
 """`Recognizer`."""
 
+import copy
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,17 +12,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import Array, FloatArray, IntArray
-from patrec.columns.given import group_numbers, time_numbers, unpacked
-from patrec.columns.labels import as_trained, label_array, name_of
+from patrec.columns.given import unpacked
+from patrec.columns.labels import name_of
 from patrec.columns.table import has_names
 from patrec.data import Dataset, Layout
-from patrec.data.source import counted, listed
 from patrec.decide import DecisionRule
-from patrec.errors import DataNote, closest_hint
-from patrec.evaluate import Scores, score_decisions
-from patrec.evaluate.splits import dependent_units
+from patrec.errors import DataNote, InputError
+from patrec.evaluate import Scores
 from patrec.kernels.pool import single_blas_thread
 from patrec.recognizer.amounts import Amounts
+from patrec.recognizer.answering import decisions_of, scores_of
+from patrec.recognizer.demands import Demands
 from patrec.recognizer.describing import facts_of, summary_of
 from patrec.recognizer.drift import Recalibrated, pick
 from patrec.recognizer.ensemble import Ensemble, most_rows
@@ -35,7 +37,6 @@ from patrec.recognizer.recalibrating import recalibrated, reference_of
 from patrec.recognizer.recordings.cutting import Cutting
 from patrec.recognizer.recordings.fitness import Fitness
 from patrec.recognizer.reference import Reference
-from patrec.recognizer.summary import reworded
 from patrec.recognizer.validation import Validation, trial_notes
 from patrec.stats.validation import require, seed_from
 
@@ -56,6 +57,16 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         path of a CSV file. One more column, named "reject" in a table, prices rejection.
     reject_cost
         What a rejection costs. A sample is uncertain when every decision risks more.
+    max_error
+        The share of the accepted samples that may be wrong. The least confident become uncertain.
+    max_miss
+        Maps classes to the share of each that may be taken for another. Like `max_error`, it holds
+        on new data with 95% confidence.
+    minimax
+        Make the worst class's risk least, for a mix of classes that is not known.
+    priors
+        The mix of classes in use, if it is not that of training: numbers in the order of
+        `classes_`, a mapping, or the path of a CSV file.
     unknown_rate
         The share of known samples that may be called unknown.
     use
@@ -102,6 +113,10 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         *,
         loss: Any = None,
         reject_cost: float | None = None,
+        max_error: float | None = None,
+        max_miss: Mapping[Any, float] | None = None,
+        minimax: bool = False,
+        priors: Any = None,
         unknown_rate: float = 0.02,
         use: Sequence[str] = (),
         compensate: Sequence[str] = (),
@@ -114,6 +129,10 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self.method = method
         self.loss = loss
         self.reject_cost = reject_cost
+        self.max_error = max_error
+        self.max_miss = max_miss
+        self.minimax = minimax
+        self.priors = priors
         self.unknown_rate = unknown_rate
         self.use = use
         self.compensate = compensate
@@ -136,7 +155,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         material = Material.of(X, y, groups, times, amounts, self.use, self.compensate)
         classes, lengths, notes = material.classes, material.samples.lengths, material.notes
         columns, values = material.found.columns, material.found.features
-        rule = DecisionRule.of(classes, self.loss, self.reject_cost, self.unknown_rate)
+        costs = self.loss, self.reject_cost, self.unknown_rate
+        rule = DecisionRule.of(classes, *costs, trained_priors=np.bincount(material.labels))
+        demands = Demands.of(self, rule, material.labels)
         methods = methods_for(self.method, len(classes))
         cutting = Cutting.of(self.window, self.step)
         if lengths is None and cutting is None:
@@ -146,8 +167,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         seed = seed_from(self.random_state)
         with progress_bar(self.verbose) as report, single_blas_thread():
             given = material.labels, len(classes), material.groups, material.times, lengths
-            job = Job(*given, cutting, self.method, seed, self.n_jobs, report)
+            job = Job(*given, cutting, self.method, seed, self.n_jobs, report, demands.tested)
             learned = job.learn(values, material.ambient)
+            rule = demands.met(learned)
             validation = Validation.of(job, learned, rule, material)
             wanted, search = material.amounts, learned.search
             parts = Parts(
@@ -158,6 +180,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
                 None if wanted is None else Amounts.fit(wanted, values, job, learned, rule),
             )
         _warn(later_notes := [*trial_notes(search, learned.trial, rule, validation.scores)])
+        later_notes += rule.caveats
         later_notes += parts.amounts.quantifier.notes_ if parts.amounts else []
 
         # Set only now, so that an interrupted fit leaves the estimator as it was.
@@ -175,30 +198,30 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> FloatArray:
         """Calibrated posteriors, in the order of `classes_`."""
-        return self._intake(X).estimate(self, typicality=False)[1]
+        posteriors = self._intake(X).estimate(self, typicality=False)[1]
+        return self.rule_.adjusted(posteriors)
 
     def predict(self, X: Any) -> Array:
         """The forced choice: the class of least risk, however uncertain or unknown the sample."""
-        posteriors = self.predict_proba(X)
+        posteriors = self._intake(X).estimate(self, typicality=False)[1]
         return np.take(self.classes_, self.rule_.best(posteriors))
 
-    def decide(self, X: Any) -> pd.DataFrame:
+    def decide(self, X: Any, *, fuse: Any = None) -> pd.DataFrame:
         """A row for each sample: decision, status, best, confidence, risk and typicality.
 
         The table has the index of X. For a `Dataset`, its identifier columns come first. Amounts
         and their intervals come last. A note says if the sensors seem to have moved.
-        """
-        intake = self._intake(X)
-        features, posteriors, typicalities = intake.estimate(self)
-        _warn(intake.alarm(self, features, typicalities))
-        decisions = self.rule_.decide(posteriors, typicalities)
-        if (amounts := intake.amounts(self, decisions["best"].to_numpy())) is not None:
-            decisions = pd.concat([decisions, amounts], axis=1)
-        if isinstance(X, pd.DataFrame) and len(X) == len(decisions):
-            decisions.index = X.index
-        return self.origin_.with_identifiers(decisions, X) if isinstance(X, Dataset) else decisions
 
-    def evaluate(self, X: Any, y: Any = None, groups: Any = None, times: Any = None) -> Scores:
+        `fuse` names the object that each sample is an observation of. There is then a row for each
+        object, in order of first appearance.
+        """
+        decisions, notes = decisions_of(self, self._intake(X), X, fuse)
+        _warn(notes)
+        return decisions
+
+    def evaluate(
+        self, X: Any, y: Any = None, groups: Any = None, times: Any = None, *, fuse: Any = None
+    ) -> Scores:
         """Score the decisions on labelled data, which may hold classes that were never trained.
 
         The interval allows for rows that fail together: those of a group, neighbours in time, and
@@ -206,32 +229,16 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """
         _, y, groups, times = unpacked(X, y, groups, times)
         require(y is not None, "The data has no labels. Name their column with --label.")
-        intake = self._intake(X)
-        features, posteriors, typicalities = intake.estimate(self)
-        _warn(intake.alarm(self, features, typicalities))
-        truth = as_trained(label_array(y, len(features)), self.classes_)
-        units, moments = group_numbers(groups, len(truth)), time_numbers(times, len(truth))
-        labelled = ~pd.isna(truth)
-        require(bool(labelled.any()), "No row has a label to score against.")
-        notes, known = [], set(self.classes_)
-        if not labelled.all():
-            unlabelled = counted(int(sum(~labelled)), self.parts.sample)
-            notes.append(f"Not scored for want of a label: {unlabelled}.")
-            features, truth = features[labelled], truth[labelled]
-            posteriors, typicalities = posteriors[labelled], typicalities[labelled]
-            units = None if units is None else units[labelled]
-            moments = None if moments is None else moments[labelled]
-        if new := [str(each) for each in pd.unique(truth) if each not in known]:
-            notes.append(
-                f"Never trained, so correct only when unknown: {listed(new)}."
-                + closest_hint(new[0], self.classes_)
-            )
-        if units is None:
-            units, reason = dependent_units(features, pd.factorize(truth)[0], moments)
-            notes += [reworded(reason, self.parts.sample)] if reason else []
+        scores, notes = scores_of(self, self._intake(X), y, groups, times, fuse)
         _warn(notes)
-        decisions = self.rule_.decide(posteriors, typicalities)
-        return score_decisions(decisions, truth, self.rule_, units, posteriors)
+        return scores
+
+    def with_priors(self, priors: Any) -> "Recognizer":
+        """A model for another mix of the classes, without training. This one stays as it is."""
+        check_is_fitted(self)
+        model = copy.copy(self)
+        model.priors, model.rule_ = priors, self.mixed_rule.with_priors(priors)
+        return model
 
     def pick(self, X: Any, n: int) -> IntArray:
         """The places, from 0, of the `n` new samples that are most worth labelling."""
@@ -256,6 +263,17 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     @property
     def parts(self) -> Parts:
         return getattr(self, "parts_", Parts())
+
+    @property
+    def mixed_rule(self) -> DecisionRule:
+        """`rule_`, with the training mix of the classes even if its file did not keep that."""
+        if self.rule_.trained_priors is not None:
+            return self.rule_
+        classes = scores.per_class if (scores := self.validation_.scores) else None
+        if classes is None or self.validation_.kind == "recalibration" or not classes["rows"].all():
+            raise InputError("This model does not know the mix of its classes. Train it again.")
+        counts = classes["rows"].to_numpy()
+        return replace(self.rule_, trained_priors=counts / counts.sum())
 
     @property
     def method_(self) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from patrec.arrays import BoolArray, FloatArray, IntArray
+from patrec.arrays import Array, BoolArray, FloatArray, IntArray
 from patrec.columns.samples import Samples
 from patrec.columns.table import has_names
 from patrec.data import Dataset
@@ -16,6 +16,7 @@ from patrec.errors import InputError
 from patrec.recognizer.compensation import compensated
 from patrec.recognizer.drift import drift_notes
 from patrec.recognizer.drift.stuck import stuck_features
+from patrec.recognizer.ensemble import Ensemble
 from patrec.recognizer.recordings.cutting import packed, run_lengths
 from patrec.recognizer.recordings.fitness import fault_notes
 from patrec.signals import Recordings
@@ -84,6 +85,13 @@ class Intake:
         features[self.unfit], typicalities[self.unfit] = np.nan, 0
         posteriors[self.unfit] = 1 / posteriors.shape[1]
         return features, posteriors, typicalities
+
+    def statuses(self, model: "Recognizer", features: FloatArray) -> Array | None:
+        """Those of members that reject by themselves, where they see the samples as in training."""
+        chain, ensemble = model.parts.chain, model.ensemble_
+        if not isinstance(ensemble, Ensemble) or (chain and chain.cutting and not chain.by_row):
+            return None
+        return ensemble.statuses(features, model.n_jobs)
 
     def pieces(self, model: "Recognizer") -> tuple[FloatArray, IntArray]:
         """The features of the rows, recordings or windows; and which one stands for each sample."""

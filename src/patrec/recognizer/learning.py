@@ -47,6 +47,7 @@ class Job:
     seed: int
     n_jobs: int | None
     report: Callable[[str, float], None]
+    tested: IntArray | None = None  # see `Search`
 
     def learn(self, values: FloatArray, ambient: BoolArray) -> Learned:
         """`ambient` marks the columns by which the others are compensated."""
@@ -88,7 +89,15 @@ class Job:
     def _search(self, X: FloatArray, labels: IntArray, split: Split) -> Search:
         methods = methods_for(self.method, self.n_classes, may_drift=split.kind != "stratified")
         return Search(
-            X, labels, self.n_classes, split, methods, self.seed, self.n_jobs, self.report
+            X,
+            labels,
+            self.n_classes,
+            split,
+            methods,
+            self.seed,
+            self.n_jobs,
+            self.report,
+            tested=self.tested,
         )
 
     def _steps(self) -> tuple[IntArray, IntArray | None, FloatArray | None]:

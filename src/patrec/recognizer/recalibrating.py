@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from patrec.arrays import Array, IntArray
+from patrec.arrays import Array, FloatArray, IntArray
 from patrec.columns.labels import as_trained
 from patrec.data.source import counted, listed
 from patrec.decide import DecisionRule
@@ -122,4 +122,28 @@ def _widened(
     if reject_loss is not None:
         reject_loss = np.full(len(classes), reject_loss.max())
         reject_loss[places] = rule.reject_loss
-    return replace(rule, classes=classes, loss=loss, reject_loss=reject_loss)
+    if rule.caps or rule.minimax_weights is not None:
+        notes.append(
+            "Minimax and caps keep the thresholds that were set for the sensors as they were, and "
+            "are no longer assured. To renew them, train on new samples."
+        )
+
+    def shares(old: FloatArray | None) -> FloatArray | None:
+        """A new class gets the mean of the others."""
+        if old is None:
+            return None
+        new = np.full(len(classes), old.mean())
+        new[places] = old
+        return np.asarray(new / new.sum())
+
+    return DecisionRule(
+        classes,
+        loss,
+        reject_loss,
+        rule.unknown_rate,
+        shares(rule.trained_priors),
+        shares(rule.priors),
+        shares(rule.minimax_weights),
+        [replace(cap, place=int(places[cap.place]), assured=False) for cap in rule.miss_caps],
+        rule.error_cap and replace(rule.error_cap, assured=False),
+    )

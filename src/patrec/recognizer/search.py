@@ -6,17 +6,18 @@ full size, because calibration and accuracy depend on how many rows a model has 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from patrec.arrays import BoolArray, FloatArray, IntArray
+from patrec.arrays import Array, BoolArray, FloatArray, IntArray
 from patrec.decide import Calibration
+from patrec.decide.rule import ACCEPTED
 from patrec.evaluate.splits import Split, stratified_folds
 from patrec.recognizer.choosing import Choice, Chooser, HeldOut
 from patrec.recognizer.ensemble import Ensemble, Member, Training
 from patrec.recognizer.methods import Method, Setting, class_scores
-from patrec.stats.sampling import sample_rows
+from patrec.stats.sampling import rows_by_class, sample_rows
 
 ALL_FOLDS = -1  # in place of the fold that is left out
 _ROWS_AT_ONCE = 8000
@@ -32,9 +33,14 @@ class Trial:
     rows: IntArray
     posteriors: FloatArray
     typicalities: FloatArray
+    statuses: Array | None = None  # where a member rejects by itself
+    others: "Trial | None" = None  # held out too, but they helped to choose or are no fair sample
 
     def only(self, places: BoolArray | IntArray) -> "Trial":
-        return Trial(self.rows[places], self.posteriors[places], self.typicalities[places])
+        statuses = None if self.statuses is None else self.statuses[places]
+        return Trial(
+            self.rows[places], self.posteriors[places], self.typicalities[places], statuses
+        )
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class Search:
     report: Callable[[str, float], None]  # the stage, and the share of it that is done
     # Where the features themselves were chosen or learned: as they are without a fold's labels.
     X_without: Callable[[int], FloatArray] | None = None
+    tested: IntArray | None = None  # rows of each class to hold out at least, if there are so many
 
     def run(self) -> tuple[Ensemble, Trial]:
         everything = np.arange(len(self.X))
@@ -59,10 +66,16 @@ class Search:
         else:
             settings, unspoilt = self._search_sample(at_once * 3 // 4)
             grids = [[setting] for setting in settings]
-            chooser = self._cross_validate("Validating", everything, self._tested(), settings)
-        counted = unspoilt[chooser.held.rows] & chooser.held.taught
-        estimates = (each[counted] for each in chooser.nested_estimates(self.n_jobs))
-        return self._fit(chooser.choose(), grids), Trial(chooser.held.rows[counted], *estimates)
+            fair = self._tested()
+            chooser = self._cross_validate(
+                "Validating", everything, fair, settings, self._more(fair)
+            )
+        held, ensemble = chooser.held, self._fit(chooser.choose(), grids)
+        estimates = chooser.nested_estimates(self.n_jobs)
+        trial = Trial(held.rows, *estimates, self._statuses(ensemble, held))
+        counted = unspoilt[held.rows] & held.taught
+        others = trial.only(~counted & (held.taught | held.extra))
+        return ensemble, replace(trial.only(counted), others=others)
 
     def _fit(self, choice: Choice, grids: Sequence[Sequence[Setting]]) -> Ensemble:
         self.report("Fitting", 0)
@@ -74,8 +87,7 @@ class Search:
             if blend.weights[place] == 0 and (blend.weights.any() or members):
                 continue
             for setting in (grids[place][each] for each in pick.settings.tolist()):
-                classifier = method.fit(setting, training.task(method))
-                members.append(Member(method.name, method.space, setting, classifier))
+                members.append(training.member(method, setting))
             weights += list(blend.weights[place] * pick.factors)
         blend = Calibration(np.array(weights), blend.bias)
         return Ensemble(training.spaces, members, blend, training.strangeness, choice.typicality)
@@ -101,10 +113,46 @@ class Search:
             rows = rows[self.split.folds[rows] < max(2, 5 * most // len(rows))]
         return np.sort(rows[: max(most, 1000)])
 
+    def _more(self, fair: IntArray) -> IntArray | None:
+        """Further rows, of the classes that the sample has too few of."""
+        if self.tested is None:
+            return None
+        lacking = self.tested - np.bincount(self.labels[fair], minlength=self.n_classes)
+        rows = np.random.default_rng(self.seed).permutation(np.delete(np.arange(len(self.X)), fair))
+        places = zip(rows_by_class(self.labels[rows], self.n_classes), lacking.clip(0), strict=True)
+        return np.concatenate([rows[each[:most]] for each, most in places])
+
+    def _statuses(self, ensemble: Ensemble, held: HeldOut) -> Array | None:
+        """What the members that reject by themselves say of the held-out rows."""
+        if not ensemble.rejecting:
+            return None
+        methods = {method.name: method for method in self.methods}
+        statuses = np.full(len(held.rows), ACCEPTED, object)
+        for fold in np.unique(held.folds).tolist():
+            X, here = self.X_without(fold) if self.X_without else self.X, held.folds == fold
+            others = np.flatnonzero(self.split.training(fold))
+            training = Training.of(X, self.labels, others, self.seed, self.n_jobs)
+            if len(training.classes) > 1:
+                members = [
+                    training.member(methods[each.name], each.setting) for each in ensemble.rejecting
+                ]
+                fitted = replace(ensemble, spaces=training.spaces, members=members)
+                statuses[here] = fitted.statuses(X[held.rows[here]], self.n_jobs)
+        return statuses
+
     def _cross_validate(
-        self, stage: str, rows: IntArray, tested: IntArray, settings: Sequence[Setting] | None
+        self,
+        stage: str,
+        rows: IntArray,
+        tested: IntArray,
+        settings: Sequence[Setting] | None,
+        more: IntArray | None = None,
     ) -> Chooser:
-        """Train on `rows` and score `tested`, fold by fold, with every setting or the one given."""
+        """Train on `rows` and score `tested`, fold by fold, with every setting or the one given.
+
+        `more` rows are scored too, and have no say in any choice.
+        """
+        fair, tested = tested, tested if more is None else np.union1d(tested, more)
         tested = tested[self.split.tested[tested]]
         folds = self.split.folds[tested]
         counts = [len(method.settings) if settings is None else 1 for method in self.methods]
@@ -131,8 +179,16 @@ class Search:
                 scores[place][:, here] = self._with_all_classes(found, training.classes)
             del training  # or two folds' rows would be held at once
         shuffled = self.split.kind == "stratified"
+        extra = taught & ~np.isin(tested, fair)
         held_out = HeldOut(
-            tested, self.labels[tested], folds, shuffled, taught, scores, strangeness
+            tested,
+            self.labels[tested],
+            folds,
+            shuffled,
+            taught & ~extra,
+            scores,
+            strangeness,
+            extra,
         )
         return Chooser(held_out, self.n_classes, [each.most_averaged for each in self.methods])
 

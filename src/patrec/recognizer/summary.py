@@ -4,6 +4,7 @@ import math
 import re
 import textwrap
 from dataclasses import fields
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ from rich.cells import cell_len, set_cell_size
 
 from patrec.data.source import counted
 from patrec.decide import DecisionRule
-from patrec.decide.rule import LEAST_CONFIDENCE
+from patrec.decide.evidence import percent
 from patrec.evaluate import Scores
 
 _FIGURES = [*(each.name for each in fields(Scores) if each.repr), "auc", "calibration_error"]
@@ -172,12 +173,35 @@ def _aligned(rows: list[list[str]], left: tuple[int, ...]) -> str:
 
 def rule_text(rule: DecisionRule) -> str:
     unknown = f"unknown when stranger than {100 * (1 - rule.unknown_rate):.4g}% of known samples"
-    unknown = unknown if rule.unknown_rate else "never unknown"
+    parts = [unknown if rule.unknown_rate else "never unknown"]
     if rule.reject_loss is not None:
-        return f"{unknown}; uncertain when rejecting costs less than deciding"
-    if rule.loss is not None or len(rule.classes) == 1:
-        return unknown
-    return f"{unknown}; uncertain below {LEAST_CONFIDENCE:.0%} confidence"
+        parts.append("uncertain when rejecting costs less than deciding")
+    if rule.least_confidence and len(rule.classes) > 1:
+        parts.append(f"uncertain below {100 * rule.least_confidence:.4g}% confidence")
+    if rule.minimax_weights is not None:
+        parts.append("minimax, which evens out the class risks")
+    if rule.priors is not None:
+        parts.append("for the priors given, though the figures above are for the training mix")
+    return "; ".join(parts)
+
+
+def cap_lines(rule: DecisionRule) -> list[tuple[str, str]]:
+    lines = []
+    for cap in cap_facts(rule):
+        which = "the accepted samples are wrong"
+        which = which if cap["class"] is None else f'"{_label(cap["class"], 40)}" is missed'
+        surety = "with 95% confidence" if cap["assured"] else "but not assured: see the notes"
+        lines.append(("Cap", f"at most {percent(cap['rate'])} of {which}, {surety}"))
+    return lines
+
+
+def cap_facts(rule: DecisionRule) -> list[dict[str, Any]]:
+    """The cap on the error among accepted samples has no class."""
+    names = [rule.classes.tolist()[cap.place] for cap in rule.miss_caps]
+    return [
+        {"class": name, "rate": cap.rate, "assured": cap.assured}
+        for cap, name in zip_longest(rule.caps, names)
+    ]
 
 
 def as_text(lines: list[tuple[str, str]]) -> str:

@@ -87,9 +87,9 @@ def _scores(learned: Learned, rule: DecisionRule) -> Scores | None:
     search, trial = learned.search, learned.trial
     if not len(trial.rows):
         return None
-    decisions = rule.decide(trial.posteriors, trial.typicalities)
+    decisions = rule.decide(trial.posteriors, trial.typicalities, trial.statuses)
     truth, units = rule.classes[search.labels[trial.rows]], search.split.units[trial.rows]
-    scores = score_decisions(decisions, truth, rule, units, trial.posteriors)
+    scores = score_decisions(decisions, truth, rule, units, rule.adjusted(trial.posteriors))
     hits = decisions["best"].to_numpy() == truth
     interval = cross_validated_interval(hits, units, search.labels[trial.rows])
     return replace(scores, accuracy_interval=interval)
@@ -117,7 +117,12 @@ def trial_notes(
     counts = np.bincount(truth, minlength=len(classes))
     found = np.bincount(truth, truth == rule.best(trial.posteriors), len(classes))
     by_chance = counts.max() / len(truth)
-    if len(classes) > 1 and rule.loss is None and scores.accuracy_interval[0] <= by_chance:
+    if (
+        len(classes) > 1
+        and rule.is_plain
+        and rule.priors is None
+        and scores.accuracy_interval[0] <= by_chance
+    ):
         yield (
             "The accuracy is not clearly above chance: always answering "
             f'"{classes[counts.argmax()]}" gets {by_chance:.1%}. Collect more '

@@ -59,6 +59,8 @@ def encode(value: Any, keep: Callable[[Array], str]) -> Any:
             return os.fspath(value)
         case set() | frozenset():
             return each(sorted(value, key=repr))  # their own order changes with each process
+        case pd.Series() if not isinstance(value.index, pd.RangeIndex):
+            return encode(value.to_dict(), keep)
         case list() | range() | pd.Index() | pd.Series():
             return each(value)
         case tuple():

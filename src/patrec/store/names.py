@@ -7,6 +7,8 @@ from sklearn.base import BaseEstimator
 
 from patrec.columns.coding import Columns, TextColumn
 from patrec.decide import Calibration, DecisionRule, Typicality
+from patrec.decide.error_cap import ErrorCap
+from patrec.decide.miss_caps import MissCap
 from patrec.evaluate import Scores
 from patrec.evaluate.breakdown import Breakdown, Curves
 from patrec.features.amounts.blend import Blend, Term
@@ -47,7 +49,7 @@ ESTIMATORS: dict[str, type[Any]] = {
     if isinstance(value := getattr(package, name), type) and issubclass(value, BaseEstimator)
 }
 _PARTS: tuple[type[Any], ...] = (
-    *(Calibration, DecisionRule, Typicality),
+    *(Calibration, DecisionRule, ErrorCap, MissCap, Typicality),
     *(Breakdown, Curves, Scores, Validation),
     *(Forest, KernelFunction, Machines, NeighbourIndex),
     *(GapFilling, GuardedScaling, Measure, PowerTransform, Scaling),

@@ -95,7 +95,7 @@ class RecordingSearch:
             parts = self.owners[trial.rows] * (split.folds.max() + 1) + split.folds[trial.rows]
             scores = [pooled(each.swapaxes(0, 1), parts).swapaxes(0, 1) for each in scores]
             surprise = pooled(surprise, parts)
-            trial = trial.only(np.unique(parts, return_index=True)[1])
+            trial = replace(trial.only(np.unique(parts, return_index=True)[1]), statuses=None)
         rows, taught = trial.rows, np.ones(len(trial.rows), bool)
         labels, folds = self.table.labels[rows], split.folds[rows]
         held = HeldOut(rows, labels, folds, True, taught, scores, surprise)
@@ -104,7 +104,7 @@ class RecordingSearch:
             return chooser, trial
         posteriors, typicalities = chooser.nested_estimates(self.table.n_jobs)
         typicalities = trial.typicalities if self.owners is None else typicalities
-        return chooser, Trial(rows, posteriors, typicalities)
+        return chooser, replace(trial, posteriors=posteriors, typicalities=typicalities)
 
     def _voters(self, family: Sequence[Description], pick: Pick, rows: IntArray) -> list[Voter]:
         """One for each description: its discriminants, times their factors, add up to one."""

@@ -1,5 +1,7 @@
 """Decision rules, and the scores that validation gave them."""
 
+import math
+
 from patrec.decide import DecisionRule
 from patrec.evaluate import Scores
 from patrec.evaluate.breakdown import Breakdown, Curves
@@ -23,6 +25,9 @@ CONTENTS: Contents = {
         "classes": "labels classes",
         "loss": "finite classes classes",
         "reject_loss": "finite classes",
+        "trained_priors": "positive classes",
+        "priors": "finite classes",
+        "minimax_weights": "positive classes",
     },
 }
 
@@ -37,6 +42,12 @@ def _breakdown(breakdown: Breakdown) -> Claims:
 def _rule(rule: DecisionRule) -> Claims:
     yield "classes", len(rule.classes) <= MOST_CLASSES
     yield "unknown_rate", 0 <= rule.unknown_rate < 1
+    for shares in rule.trained_priors, rule.priors:
+        yield "priors", shares is None or (shares.min() >= 0 and abs(shares.sum() - 1) < 1e-6)
+    for cap in rule.miss_caps:
+        yield "miss_caps", 0 <= cap.place < len(rule.classes) > 1 and 0 < cap.rate < 1
+        yield "miss_caps", abs(cap.price) < math.inf
+    yield "error_cap", rule.error_cap is None or 0 < rule.error_cap.rate < 1
 
 
 def _scores(scores: Scores) -> Claims:
