@@ -30,6 +30,7 @@ _PACKAGES = (
     "density",
     "evaluate",
     "features",
+    "neural",
     "signals",
     "stats",
 )

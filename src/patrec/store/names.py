@@ -41,7 +41,16 @@ from patrec.stats.power import PowerTransform
 from patrec.stats.scaling import GuardedScaling, Scaling
 
 # Every estimator that one of these exports can be saved.
-_PACKAGES = ("classify", "cluster", "density", "features", "recognizer", "signals", "stats")
+_PACKAGES = (
+    "classify",
+    "cluster",
+    "density",
+    "features",
+    "neural",
+    "recognizer",
+    "signals",
+    "stats",
+)
 ESTIMATORS: dict[str, type[Any]] = {
     name: value
     for package in (import_module(f"patrec.{name}") for name in _PACKAGES)

@@ -5,7 +5,14 @@ from typing import Any
 from sklearn.base import clone, is_classifier
 
 from patrec.errors import InputError, closest_hint
-from patrec.recognizer.methods import densities, discriminants, responses, tuned
+from patrec.recognizer.methods import (
+    competitive,
+    densities,
+    discriminants,
+    networks,
+    responses,
+    tuned,
+)
 from patrec.recognizer.methods.base import Method, Setting, Task, class_scores
 
 __all__ = ["METHODS", "Method", "Setting", "Task", "class_scores", "methods_for"]
@@ -30,7 +37,9 @@ class _Given(Method):
 
 
 METHODS: dict[str, Method] = {
-    row.name: row for family in (tuned, responses, discriminants, densities) for row in family.ROWS
+    row.name: row
+    for family in (tuned, responses, discriminants, densities, networks, competitive)
+    for row in family.ROWS
 }
 BLENDED = ("svm", "hull", "trees", "gaussian")  # by "auto"
 BLENDED_UNDER_DRIFT = ("logs", "logratios")  # too, where held-out groups can show their worth

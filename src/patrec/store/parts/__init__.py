@@ -11,10 +11,12 @@ from patrec.store.parts import (
     centres,
     classifiers,
     clusters,
+    competitive,
     densities,
     discriminants,
     ensembles,
     hierarchies,
+    networks,
     recognizer,
     scores,
     signals,
@@ -24,7 +26,7 @@ from patrec.store.parts.claims import Contents, Rules
 
 _SUBJECTS = (
     *(amounts, centres, classifiers, clusters, densities, discriminants),
-    *(ensembles, hierarchies, recognizer, scores, signals, stats),
+    *(competitive, ensembles, hierarchies, networks, recognizer, scores, signals, stats),
 )
 CONTENTS: Contents = {kind: of for each in _SUBJECTS for kind, of in each.CONTENTS.items()}
 RULES: Rules = {kind: rule for each in _SUBJECTS for kind, rule in each.RULES.items()}

@@ -1,0 +1,5 @@
+"""Layered networks, trained on the labels."""
+
+from patrec.recognizer.methods.base import Method
+
+ROWS: tuple[Method, ...] = ()

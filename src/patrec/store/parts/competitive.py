@@ -1,0 +1,6 @@
+"""Networks whose units compete or recall."""
+
+from patrec.store.parts.claims import Contents, Rules
+
+CONTENTS: Contents = {}
+RULES: Rules = {}
