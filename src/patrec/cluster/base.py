@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import _check_sample_weight, validate_data
+from sklearn.utils.validation import _check_sample_weight, assert_all_finite, validate_data
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.errors import InputError
-from patrec.kernels.neighbours import NeighbourIndex
+from patrec.kernels.partition import nearest
+from patrec.kernels.pool import blocks, parallel_map, single_blas_thread
+from patrec.kernels.tiles import middle
 from patrec.stats.validation import require, validate_new
 
 _WIDEST = 1e145  # sums of squared distances stay finite
@@ -23,7 +25,7 @@ class CentreClusterer(ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> IntArray:
         """The nearest centre of each row; of equally near ones, the first."""
         X = validate_new(self, X)
-        return nearest_centres(X, self.cluster_centers_, getattr(self, "n_jobs", None))[0]
+        return nearest(X, self.cluster_centers_, getattr(self, "n_jobs", None))
 
 
 def nearest_centres(
@@ -34,22 +36,26 @@ def nearest_centres(
     >>> nearest_centres(np.array([[1.0], [8.0]]), np.array([[0.0], [10.0]]))
     (array([0, 1]), array([1., 4.]))
     """
-    squares, labels = NeighbourIndex(centres).search(X, 1, n_jobs)
-    return labels[:, 0], squares[:, 0]
+    squares = np.empty(len(X))
+    return nearest(X, centres, n_jobs, squares), squares
 
 
 def validate_samples(
     estimator: Any, X: Any, sample_weight: Any = None
 ) -> tuple[FloatArray, FloatArray]:
     """scikit-learn's checks for `fit`. Gives X and a weight for each row, in float64."""
-    X = validate_data(estimator, X, dtype=np.float64, order="C")
+    X = validate_data(estimator, X, dtype=np.float64, order="C", ensure_all_finite=False)
+    if not 1e-250 < np.einsum("ij,ij", X, X) < _WIDEST**2:  # one pass settles nearly all data
+        assert_all_finite(X, estimator_name=type(estimator).__name__, input_name="X")
+        reach = max(X.max(), -X.min())
+        require(reach < _WIDEST, f"Values of {reach:.0e} are too large to square. Scale the data.")
+        require(
+            reach == 0 or reach > 1 / _WIDEST,
+            f"Values of at most {reach:.0e} are too small to square. Scale the data.",
+        )
     weights = _check_sample_weight(sample_weight, X, dtype=np.float64)
     require((weights >= 0).all(), "sample_weight must not be negative.")
     require(weights.any(), "Every sample_weight is zero. At least one must be positive.")
-    require(
-        max(X.max(), -X.min()) < _WIDEST,
-        f"Values beyond ±{_WIDEST:.0e} are too large to square. Scale the data.",
-    )
     return X, np.ascontiguousarray(weights)
 
 
@@ -77,3 +83,25 @@ def require_distinct(X: FloatArray, n_clusters: int, weights: FloatArray | None 
             f"Cannot make {n_clusters:,} clusters of {points} (n_samples={len(counted)}). "
             f"Ask for at most {distinct:,}."
         )
+
+
+def centre_distances(X: FloatArray, centres: FloatArray, n_jobs: int | None = 1) -> FloatArray:
+    """The distance from each row to each centre, to ten digits at any offset."""
+    origin, distances = middle(centres), np.empty((len(X), len(centres)))
+    shifted = centres - origin
+    lengths = np.einsum("ij,ij->i", shifted, shifted)
+
+    def fill(block: slice) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            rows = X[block] - origin
+            sums = np.einsum("ij,ij->i", rows, rows)[:, None] + lengths
+            squares = sums - rows @ (2 * shifted.T)
+            distances[block] = np.sqrt(squares)
+            row, j = np.nonzero(~(squares > 1e-5 * sums))  # too much has cancelled, or overflowed
+            for some in blocks(len(row), len(rows)):
+                exact = np.hypot.reduce(X[block][row[some]] - centres[j[some]], axis=1, initial=0)
+                distances[block][row[some], j[some]] = exact.clip(0, np.finfo(float).max)
+
+    with single_blas_thread():
+        parallel_map(fill, blocks(len(X), max(64, 65536 // sum(centres.shape))), n_jobs)
+    return distances

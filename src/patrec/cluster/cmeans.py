@@ -1,77 +1,229 @@
 """C-means (k-means)."""
 
-from typing import Any, Self
+import warnings
+from numbers import Real
+from typing import Any, Literal, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from sklearn.base import TransformerMixin
+from numpy.random import Generator
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import _check_sample_weight
 
 from patrec.arrays import FloatArray
-from patrec.cluster.base import CentreClusterer, nearest_centres, require_distinct, validate_samples
-from patrec.stats.validation import require_count, seed_from, validate_new
+from patrec.cluster.base import (
+    CentreClusterer,
+    centre_distances,
+    nearest_centres,
+    require_distinct,
+    validate_samples,
+)
+from patrec.cluster.counting import count_clusters
+from patrec.cluster.descent import History, Solution, batch, transfer
+from patrec.cluster.escaping import escape
+from patrec.cluster.starts import BY_CHANCE, STARTS
+from patrec.errors import closest_hint
+from patrec.kernels.partition import Rows, nearest
+from patrec.stats.validation import require, require_count, seed_from, validate_new
+
+_DESCENTS = {"batch": batch, "transfer": transfer}
 
 
-class CMeans(TransformerMixin, CentreClusterer):
-    """Centres that make J = Σ w·‖x − its centre‖² small."""
+class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer):
+    """Centres that make J = Σ w·‖x − the nearest centre‖² small.
+
+    By default it searches beyond the first local optimum. From given centres, or from one of the
+    textbook's starts, it is the plain textbook algorithm. An empty cluster is re-seeded with the
+    row that is farthest from its centre. The features are taken in their own units.
+
+    Parameters
+    ----------
+    n_clusters
+        c, or "auto" for a knee of the c-J curve at which the rows thin out between the centres.
+        That may be 1. With given centres, "auto" is their number.
+    init
+        The first centres, clusters × features, or how to choose them: "k-means++", "first",
+        "random", "random-partition", "density", "max-min", "hierarchical", "incremental" or "sum".
+    algorithm
+        "batch" moves all rows and then all centres. "transfer" moves one row at a time, if that
+        lowers J, and its two centres with it.
+    refine
+        Whether to leave local optima, by splitting and merging clusters and by new starts. "auto"
+        does so for init="k-means++" only. Refined clusters are numbered from the largest.
+    n_init
+        Runs, of which the one with the least J is kept. A start without chance is run once.
+    max_iter
+        The most passes over the rows in a descent.
+    tol
+        Stop once the centres' squared moves add up to at most this share of the features' mean
+        variance. With 0 it goes on until no row moves.
+    max_clusters
+        The most that "auto" considers. By default 2√n, but at most n/3 and 200.
+    trace
+        Keep `history_`: for each step its kind (`step`) and the `centers`, `labels`, `sizes` and
+        `inertia` after it; for a pass over the rows, also how many `moved`.
+    random_state
+        Seeds the starts and the search.
+    n_jobs
+        Threads; all cores by default.
+
+    Attributes
+    ----------
+    cluster_centers_, n_clusters_
+        The centres, and how many there are.
+    labels_
+        Each row's nearest centre.
+    inertia_
+        J.
+    n_iter_
+        The passes of the last descent.
+    inertia_curve_
+        With "auto", J for c = 1, 2, 3 …; estimated from a sample if there are many rows.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [1, 1], [0, 1], [3, 0], [4, 0], [3, 2], [3, 3], [4, 3], [4, 4]]
+    >>> model = CMeans(2, init="first").fit(X)
+    >>> model.cluster_centers_, model.inertia_
+    (array([[0.5, 0.5],
+           [3.5, 2. ]]), 17.5)
+    """
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | Literal["auto"] = "auto",
         *,
         init: Any = "k-means++",
+        algorithm: Literal["batch", "transfer"] = "batch",
+        refine: bool | Literal["auto"] = "auto",
         n_init: int = 1,
         max_iter: int = 300,
         tol: float = 0.0,
+        max_clusters: int | None = None,
+        trace: bool = False,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
+        self.algorithm = algorithm
+        self.refine = refine
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
+        self.max_clusters = max_clusters
+        self.trace = trace
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        for name in "n_clusters", "n_init", "max_iter":
-            require_count(name, getattr(self, name))
+        """Rows of weight 0 get a label, but move no centre."""
+        self._check_parameters()
         X, weights = validate_samples(self, X, sample_weight)
-        require_distinct(X, self.n_clusters, weights)
-        random = np.random.default_rng(seed_from(self.random_state))
-        runs = [self._run(X, weights, random) for _ in range(self.n_init)]
-        self.inertia_, self.cluster_centers_, self.labels_, self.n_iter_ = min(
-            runs, key=lambda run: run[0]
+        kept = slice(None) if weights.all() else np.flatnonzero(weights)
+        rows = Rows(X[kept], weights[kept], self.n_jobs)
+        solution, history = self._solve(rows)
+        self.cluster_centers_, self.n_clusters_ = solution.centres, len(solution.centres)
+        self.inertia_, self.n_iter_, self.labels_ = (
+            solution.inertia,
+            solution.steps,
+            solution.labels,
         )
+        if len(rows) < len(X):
+            self.labels_ = nearest(X, solution.centres, self.n_jobs)
+            for step in history or ():
+                labels, step["labels"] = step["labels"], np.full(len(X), -1, np.int32)
+                step["labels"][kept] = labels
+        vars(self).pop("history_", None)
+        if history is not None:
+            self.history_ = history
+        if not solution.converged:
+            warnings.warn(
+                f"C-means stopped after max_iter={self.max_iter} passes, with rows still moving. "
+                "Raise max_iter, or set tol=1e-4 to stop once the centres hardly move.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
         return self
-
-    def _run(self, X: FloatArray, weights: FloatArray, random: Any) -> tuple[Any, ...]:
-        if isinstance(self.init, str):
-            centres, odds = np.empty((self.n_clusters, X.shape[1])), weights
-            for j in range(self.n_clusters):
-                centres[j] = X[random.choice(len(X), p=odds / odds.sum())]
-                to_new = weights * ((X - centres[j]) ** 2).sum(axis=1)
-                odds = np.minimum(odds, to_new) if j else to_new
-        else:
-            centres = np.array(self.init, np.float64)
-        labels, squares = nearest_centres(X, centres, self.n_jobs)
-        for step in range(2, self.max_iter + 2):
-            masses = np.bincount(labels, weights, len(centres))[:, None]
-            pulls = [
-                np.bincount(labels, weights * d, len(centres)) for d in (X - centres[labels]).T
-            ]
-            centres = centres + np.transpose(pulls) / np.where(masses > 0, masses, 1)
-            before, (labels, squares) = labels, nearest_centres(X, centres, self.n_jobs)
-            if (before == labels).all():
-                break
-        return float(weights @ squares), centres, labels, step
 
     def transform(self, X: Any) -> FloatArray:
         """The distance from each row to each centre."""
-        distances = cdist(validate_new(self, X), self.cluster_centers_)
-        return np.asarray(np.minimum(distances, np.finfo(float).max))
+        X = validate_new(self, X)
+        return centre_distances(X, self.cluster_centers_, self.n_jobs)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """−J of these rows."""
-        squares = nearest_centres(validate_new(self, X), self.cluster_centers_, self.n_jobs)[1]
-        return -float(np.sum(squares * (1 if sample_weight is None else np.asarray(sample_weight))))
+        X = validate_new(self, X)
+        squares = nearest_centres(X, self.cluster_centers_, self.n_jobs)[1]
+        return -float(np.sum(squares * _check_sample_weight(sample_weight, X)))
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_clusters_
+
+    def _solve(self, rows: Rows) -> tuple[Solution, History | None]:
+        start = self.init if isinstance(self.init, str) else None
+        refine = start == "k-means++" if self.refine == "auto" else self.refine
+        random = np.random.default_rng(seed_from(self.random_state) if start or refine else 0)
+        vars(self).pop("inertia_curve_", None)
+        centres, sample = None if start else self._given_centres(), None
+        if centres is not None:
+            require_distinct(rows.X, count := len(centres))
+        elif isinstance(self.n_clusters, str):
+            sample, found, self.inertia_curve_ = count_clusters(rows, self.max_clusters, random)
+            count, centres = len(found), found if start == "k-means++" else None
+        else:
+            require_distinct(rows.X, count := int(self.n_clusters))
+        tolerance = self.tol and self.tol * _mean_variance(rows)
+
+        def run(random: Generator) -> tuple[Solution, History | None]:
+            history: History | None = [] if self.trace else None
+            first = STARTS[self.init](rows, count, random) if centres is None else centres
+            if refine:
+                first = escape(rows, first, random, history, sample)
+            return _DESCENTS[self.algorithm](
+                rows, first, self.max_iter, tolerance, history
+            ), history
+
+        runs = self.n_init if refine or start in BY_CHANCE else 1
+        return min((run(random) for _ in range(runs)), key=lambda each: each[0].inertia)
+
+    def _check_parameters(self) -> None:
+        whole = isinstance(self.n_clusters, int | np.integer) and self.n_clusters >= 1
+        require(
+            whole or (isinstance(self.n_clusters, str) and self.n_clusters == "auto"),
+            'n_clusters must be "auto" or a whole number, at least 1.',
+        )
+        if isinstance(self.init, str) and self.init not in STARTS:
+            hint = closest_hint(self.init, STARTS)
+            require(False, f"init must be centres, or one of {', '.join(STARTS)}.{hint}")
+        require(self.algorithm in tuple(_DESCENTS), 'algorithm must be "batch" or "transfer".')
+        require(self.refine in ("auto", True, False), 'refine must be "auto", True or False.')
+        require_count("n_init", self.n_init)
+        require_count("max_iter", self.max_iter)
+        require(isinstance(self.tol, Real) and self.tol >= 0, "tol must be a number, at least 0.")
+        if self.max_clusters is not None:
+            require_count("max_clusters", self.max_clusters)
+
+    def _given_centres(self) -> FloatArray:
+        try:
+            centres = np.array(self.init, np.float64)
+        except (TypeError, ValueError):
+            centres = np.empty(0)
+        require(
+            centres.size > 0
+            and centres.shape[1:] == (self.n_features_in_,)
+            and (np.abs(centres) < 1e145).all(),
+            f"init must be the name of a start, or centres: rows of {self.n_features_in_} numbers.",
+        )
+        require(
+            self.n_clusters in ("auto", len(centres)),
+            f"init has {len(centres)} centres, but n_clusters is {self.n_clusters!r}. "
+            f"Set n_clusters={len(centres)}.",
+        )
+        return centres
+
+
+def _mean_variance(rows: Rows) -> float:
+    whole = batch(rows, rows.origin[None], 1, 0)
+    return float(whole.inertia / whole.masses[0] / rows.X.shape[1])

@@ -5,7 +5,9 @@ from patrec.store.parts.claims import ESTIMATOR, THREADS, Claims, Contents, Rule
 
 CENTRES = ESTIMATOR | {"cluster_centers_": "finite clusters features", "labels_": "int rows"}
 
-CONTENTS: Contents = {CMeans: CENTRES | THREADS | {"inertia_": float, "n_iter_": int}}
+CONTENTS: Contents = {
+    CMeans: CENTRES | THREADS | {"n_clusters_": "size clusters", "inertia_": float, "n_iter_": int}
+}
 
 
 def _labels(model: CMeans) -> Claims:
