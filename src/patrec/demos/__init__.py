@@ -1,6 +1,16 @@
 """Simulators of the worked applications."""
 
+from patrec.demos.banknotes import BanknoteSimulator
 from patrec.demos.nose import Failure, NoseSimulator
 from patrec.demos.sensors import SensorArray
+from patrec.demos.validator import BanknoteValidator, face_value_loss, sensor_densities
 
-__all__ = ["Failure", "NoseSimulator", "SensorArray"]
+__all__ = [
+    "BanknoteSimulator",
+    "BanknoteValidator",
+    "Failure",
+    "NoseSimulator",
+    "SensorArray",
+    "face_value_loss",
+    "sensor_densities",
+]
