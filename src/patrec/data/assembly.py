@@ -74,7 +74,7 @@ def assemble_columns(
     y = groups = None
     if roles.label:
         labels, unlabelled = tidied(columns.others[roles.label], [""])
-        if not request.layout and unlabelled.any():
+        if request.drops_unlabelled and unlabelled.any():
             _note_unlabelled(source, roles.label, columns.lines, unlabelled)
             columns, labels = columns.only(~unlabelled), labels[~unlabelled]
             amounts = None if amounts is None else amounts[~unlabelled]

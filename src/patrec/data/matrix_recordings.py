@@ -22,7 +22,7 @@ def read_recordings(
 ) -> Dataset:
     """They lie along `axis` of the variable `samples`; `details` has a row for each."""
     source, array = variables.source, variables.arrays[samples]
-    if not (label or request.layout or request.label is False):
+    if request.drops_unlabelled and not (label or request.label is False):
         raise source.error(
             f"has recordings, but no variable with a label for each: only {variables.described()}. "
             "Add one, or check --label."

@@ -38,6 +38,7 @@ def read(
     sheet: str | None = None,
     recording: str | None = None,
     strings: str | None = None,
+    needs_labels: bool = True,
 ) -> Dataset:
     """Read files or folders as one data set: a table, recordings or strings.
 
@@ -69,6 +70,9 @@ def read(
         The column that says which recording each row is a step of.
     strings
         The column whose cells are the samples, each a string of symbols.
+    needs_labels
+        False reads for clustering: no column is the label for being last, and samples without a
+        label are kept.
 
     Raises
     ------
@@ -88,6 +92,7 @@ def read(
         sheet=sheet,
         recording=recording,
         strings=strings,
+        needs_labels=needs_labels,
     )
     if recording and strings:
         raise InputError("Samples are recordings or strings. Give --recording or --strings.")
@@ -126,7 +131,7 @@ def _read_paths(paths: list[Path], request: Request) -> Dataset:
         return parts[0]
     if not request.layout:
         parts = widened(parts) if all_sparse else on_one_grid(paths, parts)
-    data = join(paths, parts, for_training=not request.layout)
+    data = join(paths, parts, for_training=request.drops_unlabelled)
     if data.kind == "recordings":  # there may be hundreds of files
         return replace(data, notes=tuple(said_once(data.notes, map(str, paths))))
     return data

@@ -26,6 +26,11 @@ class Request:
     sheet: str | None = None
     recording: str | None = None
     strings: str | None = None
+    needs_labels: bool = True
+
+    @property
+    def drops_unlabelled(self) -> bool:
+        return self.needs_labels and not self.layout
 
     def label_names(self) -> set[str]:
         """What the label column may be called, in folded case."""
@@ -117,7 +122,7 @@ def assign_roles(
     free = [name for name in names if name != group and name not in ignored]
     if request.label is None and free:
         label = _usual_label(source, free)
-        if label is None:
+        if label is None and request.needs_labels:
             label = free[-1]
             source.note(f'column "{label}", the last, is taken as the label; --label sets another.')
     features = {name: name for name in free if name != label}

@@ -28,7 +28,8 @@ def described(
     noun, names = str(details.index.name), list(details.columns)
     group = named_column(source, names, request.group, "group") if request.group else None
     y = to_text(details[label], [""]) if label else None
-    kept = np.ones(len(details), bool) if y is None or request.layout else y.notna().to_numpy()
+    drops = request.drops_unlabelled
+    kept = y.notna().to_numpy() if y is not None and drops else np.ones(len(details), bool)
     if not kept.any():
         raise source.error(f'has no labels in column "{label}". Fill it in, or give --label.')
     if not kept.all():
@@ -73,7 +74,7 @@ def label_or_last(source: Source, names: list[str], request: Request) -> str | N
     """As `label_column`; in training, the last column without another role will do."""
     free = free_columns(names, request)
     label = label_column(source, names if request.label else free, request)
-    if label is None and free and request.label is None and not request.layout:
+    if label is None and free and request.label is None and request.drops_unlabelled:
         label = free[-1]
         source.note(f'column "{label}" is taken as the label; --label sets another.')
     return label
