@@ -1,5 +1,6 @@
 """Clustering: classes found in samples that have no labels."""
 
+from patrec.cluster.analysis.finding import find_clusters
 from patrec.cluster.cmeans import CMeans
 from patrec.cluster.criteria import (
     error_rate,
@@ -9,19 +10,28 @@ from patrec.cluster.criteria import (
     within_sum_of_squares,
 )
 from patrec.cluster.distances import pairwise_distances
+from patrec.cluster.fuzzy_cmeans import FuzzyCMeans
+from patrec.cluster.gaussian_cmeans import GaussianCMeans
 from patrec.cluster.hierarchical import Hierarchical
+from patrec.cluster.images.segmentation import segment_image
+from patrec.cluster.isodata import ISODATA
 from patrec.cluster.max_min import MaxMinClustering
 from patrec.cluster.threshold import ThresholdClustering
 
 __all__ = [
+    "ISODATA",
     "CMeans",
+    "FuzzyCMeans",
+    "GaussianCMeans",
     "Hierarchical",
     "MaxMinClustering",
     "ThresholdClustering",
     "error_rate",
+    "find_clusters",
     "match_clusters",
     "pairwise_distances",
     "scatter_criteria",
+    "segment_image",
     "silhouette",
     "within_sum_of_squares",
 ]

@@ -30,6 +30,7 @@ _DATE_OR_TIME = (
     r"|[^\W\d]{3,9} \d{1,2},? \d{4})([T, ].*)?|\d{1,2}:\d\d(:\d\d.*)?"
     r"|20\d\d(-?[01]\d-?[0-3]\d[T_ -][0-2]\d.*|年\d\d?月.*)"
 )
+_DECIMAL = r"[+-]?\d*[.,]\d+([eE].*)?"
 # 1998 to 2065: as seconds, milliseconds … since 1970, and as YYYYMMDD.
 _DATES = [*((9e8 * 1000**power, 3e9 * 1000**power) for power in range(4)), (1.998e7, 2.065e7)]
 
@@ -83,3 +84,11 @@ def text_identifier(name: str, counts: "pd.Series[int]") -> str | None:
     enough = counts.sum() >= _FEWEST_ROWS or has_id_name(name)
     distinct = enough and len(counts) > 0.7 * counts.sum()
     return IDENTIFIER if distinct or _SURE_ID.fullmatch(name) else None
+
+
+def names_rows(name: str, cells: "pd.Series[str]") -> bool:
+    """Whether a column that was set aside, and so is text as written, is an identifier."""
+    counts = cells.dropna().astype(str).value_counts()
+    if counts.empty or counts.index[:200].str.fullmatch(_DECIMAL).any():
+        return False
+    return text_identifier(name, counts) is not None

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -236,3 +236,38 @@ def _on_grid(values: FloatArray, grid: Grid) -> FloatArray:
         resized = [np.asarray(band.resize(size, Image.Resampling.BILINEAR)) for band in bands]
         values = np.dstack(resized).astype(np.float64).clip(0, 1)
     return np.broadcast_to(values, (grid.height, grid.width, 3 if grid.has_colour else 1))
+
+
+def is_image_file(path: Path) -> bool:
+    """By its name or its first bytes. A pipe is not looked into, as that would use it up."""
+    if path.suffix.lower() in SUFFIXES and not path.is_dir():
+        return True
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return _MAGIC.match(file.read(16)) is not None
+    return False
+
+
+def whole_image(source: Source) -> "Image":
+    """The image upright and at its full size, in 8-bit RGB. Notes go to `source`."""
+    from PIL import Image, ImageOps
+
+    with _opened(source) as image:
+        for change in _changes(image, Grid(*_upright_size(image), has_colour=True)):
+            source.note(f"{counted(1, 'image')} {change}.")
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+        if not _is_deep(image):
+            opaque = _opaque(image)
+            return opaque if opaque.mode == "RGB" else opaque.convert("RGB")
+        # A camera may use only 10 or 12 of the 16 bits, and would then look black.
+        values = np.array(image, np.float32)
+        values[np.isinf(values)] = np.nan
+        low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+        source.note(f"its values, {low:.6g} to {high:.6g}, are stretched from black to white.")
+        values -= low
+        values *= 255 / (high - low or 1)
+        return Image.fromarray(np.nan_to_num(values, copy=False).round().astype(np.uint8)).convert(
+            "RGB"
+        )

@@ -1,0 +1,108 @@
+"""The command that finds classes in unlabelled samples, or in an image."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import patrec
+from patrec.cli.app import announcing_compilation, read_data
+from patrec.cli.interrupt import tidying_up
+from patrec.cli.options import Encoding, Ignore, Json, Recording, Sheet, StepTime, Use
+from patrec.cli.output import check_target, noting, print_result, tell, write_table
+from patrec.errors import InputError
+
+_DATA = "Tables, workbooks, series files or folders; - is standard input. Or one image."
+_METHODS = (
+    "cmeans, fuzzy, gaussian, isodata, threshold, maxmin; or a linkage: "
+    "single, complete, median, centroid, average, ward."
+)
+
+
+def cluster(
+    data: Annotated[list[Path], Argument(metavar="DATA", help=_DATA)],
+    method: Annotated[str, Option(metavar="NAME", help=_METHODS)] = "cmeans",
+    clusters: Annotated[str, Option(metavar="N", help="How many, or auto.")] = "auto",
+    scale: Annotated[
+        str, Option(metavar="HOW", help="Of the columns: auto, standard or none.")
+    ] = "auto",
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the CSV or the segmented image here.")
+    ] = None,
+    label: Annotated[
+        str | None,
+        Option(metavar="COL", help="Known classes to score against. Default: label or class."),
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="Not a feature, nor the name of a recording.")
+    ] = None,
+    ignore: Ignore = None,
+    use: Use = None,
+    seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds all chance.")] = 0,
+    sheet: Sheet = None,
+    recording: Recording = None,
+    time: StepTime = None,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Find and describe clusters: a row of CSV for each sample, or a segmented image."""
+    is_number = clusters.isdecimal() and len(clusters) < 20 and int(clusters) > 0
+    if clusters.lower() != "auto" and not is_number:
+        raise InputError(f'--clusters takes auto or a whole number from 1, not "{clusters}".')
+    if out:
+        check_target(out, data)
+    from patrec.cluster import find_clusters
+    from patrec.cluster.analysis.methods import method_name
+    from patrec.data.images import is_image_file
+
+    settings: dict[str, Any] = {"method": method_name(method), "random_state": seed}
+    settings["n_clusters"] = int(clusters) if is_number else "auto"
+    reading = {"label": label, "group": group, "time": time, "sheet": sheet}
+    reading |= {"recording": recording, "encoding": encoding}
+    if len(data) == 1 and is_image_file(data[0]):
+        for_tables = reading | {"ignore": ignore, "use": use, "scale": scale != "auto"}
+        if given := [name for name, value in for_tables.items() if value]:
+            raise InputError(
+                f"--{given[0]} is for tables, but {data[0]} is an image. Leave it out."
+            )
+        return _segment(data[0], out, settings, as_json)
+
+    options: dict[str, Any] = {**reading, "needs_labels": False}
+    samples = read_data(data, ignore, **options)
+    with noting() as notes, announcing_compilation():
+        try:
+            found = find_clusters(samples, scale=scale, use=use or (), **settings)  # type: ignore[arg-type]
+        except InputError as error:
+            raise InputError(f"{data[0]}: {error}") from None
+    facts = found.facts() | {"warnings": [*samples.notes, *notes]}
+    identifiers = found.identifiers if samples.kind == "table" else []
+    numbers = [name for name in identifiers if samples.X[name].dtype == float]
+    if numbers and all(path.is_file() for path in data):  # as numbers, 007 has become 7
+        again = patrec.read(*data, ignore=[*(ignore or ()), *numbers], **options)
+        samples = again if len(again.X) == len(samples.X) else samples
+    table = found.table(samples)
+    if out or not as_json:
+        write_table(table, out)
+    else:
+        facts["assignments"] = table.astype(object).where(table.notna(), None).to_dict("records")
+    if out or as_json:
+        return print_result(found.summary(), facts, as_json)
+    return tell(found.summary())
+
+
+def _segment(image: Path, out: Path | None, settings: dict[str, Any], as_json: bool) -> None:
+    from patrec.cluster import segment_image
+    from patrec.cluster.images.segments import name_beside, writer_for
+    from patrec.store.atomic import replacing
+
+    if out is None:
+        out = name_beside(image)
+        if image.exists():
+            check_target(out, [image])
+    writer_for(out)
+    with noting() as notes, announcing_compilation():
+        segments = segment_image(image, **settings)
+    with tidying_up(), replacing(out) as file:
+        segments.write(file, out)
+    facts = segments.facts() | {"out": str(out), "warnings": notes}
+    print_result(f"{segments.summary()}\n{'Saved':<13}{out}", facts, as_json)

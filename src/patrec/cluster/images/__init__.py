@@ -1,0 +1,1 @@
+"""Image segmentation. `segmentation` has the method; the other files serve it."""
