@@ -97,6 +97,7 @@ def test_contradicting_certainties_are_outvoted():
     [
         "class,prior\na,0.25\nb,0.75\n",
         "b,75\na,25\n",
+        "Prior,Class,remark\n1,a,rare\n3,b,\n",
         "a;0,25\r\nb;0,75\r\n",
         "\ufeffThe mix\nclass\tprior\nA\t25%\nb\t75 %\n\n",
     ],

@@ -97,3 +97,8 @@ def test_an_impossible_setting_is_refused(name, value):
 def test_posteriors_must_fit_the_classes(posteriors):
     with pytest.raises(InputError, match="rows of 2 probabilities"):
         DecisionRule.of([0, 1]).decide(posteriors)
+
+
+def test_of_decisions_that_cost_the_same_the_most_probable_is_taken():
+    rule = DecisionRule.of(list("abc"), [[0, 0, 1], [0, 0, 1], [1, 1, 0]])
+    assert rule.decide([[0.1, 0.5, 0.4], [0.3, 0.25, 0.45]])["best"].tolist() == ["b", "a"]

@@ -11,6 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import patrec
 from patrec import DataNote, InputError, Recognizer
+from patrec.classify import KNN
 from patrec.recognizer import search
 
 
@@ -154,3 +155,13 @@ def test_a_classifiers_own_rejections_count_in_decisions_and_in_validation():
     statuses = model.decide([[0, -1], [0, 1], [0, 40]])["status"].tolist()
     assert statuses == ["accepted", "uncertain", "unknown"]
     assert model.validation_.scores.uncertain == pytest.approx(0.5, abs=0.05)
+
+
+def test_an_error_cap_does_not_cut_through_samples_that_the_model_cannot_tell_apart():
+    """Nearest neighbours agree on most rows, and these err more often than the cap allows."""
+    with pytest.raises(InputError, match="cannot be shown"):
+        Recognizer(KNN(1), max_error=0.1).fit(X, Y)
+    model = Recognizer(KNN(5), max_error=0.12).fit(X, Y)
+    scores = model.evaluate(NEW, NEW_Y)
+    assert scores.wrong / (scores.wrong + scores.correct) < 0.12
+    assert scores.rejected < 0.6

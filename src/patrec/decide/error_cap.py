@@ -37,7 +37,8 @@ class _Thresholds(NamedTuple):
             np.bincount(places[is_wrong], None, len(levels)).cumsum(),
         )
         kept = np.diff(errors, append=errors[-1] + 1) > 0
-        return cls(np.append(-levels[kept][:-1], 0), accepted[kept], errors[kept])
+        halfway = np.append(-(levels[:-1] + levels[1:]) / 2, 0)  # clear of rounding errors
+        return cls(halfway[kept], accepted[kept], errors[kept])
 
     def lowest(self, rate: float, inflation: float) -> int | None:
         chances = chance_of_so_few(self.errors, self.accepted, rate, inflation)

@@ -91,7 +91,9 @@ def fit_caps(
             rows = labels == cap.place
             prices = _prices(cap.place, caps, risks[rows], posteriors[rows])
             if (price := float(np.sort(prices)[-1 - allowed[at]])) >= cap.price:
-                excess = (1e-3 if turn else 1e-9) * abs(price) + _FLOOR  # so that ties are won
+                excess = (1e-3 if turn else 1e-5) * abs(
+                    price
+                ) + _FLOOR  # wins ties, however rounded
                 caps[at] = replace(cap, price=price + excess)
         if caps == before:
             return caps

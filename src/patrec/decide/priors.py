@@ -18,19 +18,19 @@ from patrec.stats.validation import require
 
 def read_priors(path: str | os.PathLike[str], encoding: str | None = None) -> "pd.Series[float]":
     """A CSV file with a row `class,prior` for each class. The header may be left out."""
-    rows = [
-        [name, *(cell.removesuffix("%").strip().replace(",", ".") for cell in cells)]
-        for name, *cells in read_cells(path, encoding)
-    ]
-    rows = list(dropwhile(lambda row: not is_number(row[-1]), rows))
-    layout = "Give a row for each class, with its name and its prior."
+    rows = list(dropwhile(lambda row: not any(row[1:]), read_cells(path, encoding)))  # titles
+    if rows and not is_number(_plain(rows[0][-1])):
+        header = [cell.casefold() for cell in rows.pop(0)]
+        if {"class", "prior"} <= set(header) and all(len(row) == len(header) for row in rows):
+            rows = [[row[header.index("class")], row[header.index("prior")]] for row in rows]
+    layout = "Give a header class,prior and a row for each class."
     require(bool(rows), f"{path} has no priors. {layout}")
     for row in rows:
         require(
-            len(row) == 2 and is_number(row[1]),
-            f'{path}: row "{row[0]}" is not a class and one number. {layout}',
+            len(row) == 2 and bool(row[0]) and is_number(_plain(row[1])),
+            f'{path}: the row "{",".join(row)[:60]}" is not a class and one number. {layout}',
         )
-    priors = pd.Series([float(row[1]) for row in rows], [row[0] for row in rows])
+    priors = pd.Series([float(_plain(row[1])) for row in rows], [row[0] for row in rows])
     priors.attrs["source"] = str(path)
     return priors
 
@@ -67,3 +67,7 @@ def reweighted(posteriors: FloatArray, factors: FloatArray) -> FloatArray:
     """
     joint = (posteriors + 1e-200) * factors  # a class that was certain may now be ruled out
     return np.asarray(joint / joint.sum(axis=1, keepdims=True))
+
+
+def _plain(cell: str) -> str:
+    return cell.removesuffix("%").strip().replace(",", ".")

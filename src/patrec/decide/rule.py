@@ -189,7 +189,10 @@ class DecisionRule:
         if self.loss is None and self.minimax_weights is None:
             best = self.adjusted(posteriors).argmax(axis=1)
         else:
-            best = self._risks(self.adjusted(posteriors)).argmin(axis=1)
+            risks = self._risks(adjusted := self.adjusted(posteriors))
+            least = risks.min(axis=1, keepdims=True)
+            # Where a loss does not tell some classes apart, the most probable of them is meant.
+            best = np.where(risks <= least + 1e-12 * abs(least), adjusted, -1).argmax(axis=1)
         if self.miss_caps:
             best = claimed(self.miss_caps, self._risks(posteriors), posteriors, best)
         return np.asarray(best)

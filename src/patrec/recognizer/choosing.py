@@ -91,6 +91,13 @@ class Chooser:
         parallel_map(estimate, np.unique(held.folds).tolist(), n_jobs)
         return posteriors, typicalities
 
+    def posteriors(self, choice: Choice) -> FloatArray:
+        """Of all held-out rows, under one choice."""
+        if not choice.picks:
+            return np.ones((len(self.held.rows), self.n_classes))
+        everything = np.ones(len(self.held.rows), bool)
+        return choice.calibration.posteriors(self._scores(choice.picks, everything))
+
     def _pick(self, method: int, rows: BoolArray, without: int) -> Pick:
         if not rows.any():  # nothing shows how far it can be trusted, so as little as any is
             return Pick(np.array([len(self._hits[method]) // 2]), SHARPNESSES[:1])

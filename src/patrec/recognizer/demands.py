@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pandas as pd
 
-from patrec.arrays import IntArray
+from patrec.arrays import FloatArray, IntArray
 from patrec.decide import DecisionRule, error_cap, miss_caps
 from patrec.decide.evidence import checked_rate, samples_needed
 from patrec.decide.rule import ONE_CLASS, PRIORS_OR_MINIMAX
 from patrec.recognizer.learning import Learned
+from patrec.recognizer.search import Trial
 from patrec.stats.validation import require
 
 if TYPE_CHECKING:
@@ -56,16 +58,26 @@ class Demands:
         """The rule, tuned on the held-out estimates."""
         rule, trial, search = self.rule, learned.trial, learned.search
         y, units = rule.classes[search.labels], search.split.units
-        rows, posteriors = trial.rows, trial.posteriors
+        rows, posteriors = trial.rows, _evidence(trial)
         if trial.others is not None:  # rates within a class do not mind the mix
             rows = np.r_[rows, trial.others.rows]
-            posteriors = np.r_[posteriors, trial.others.posteriors]
+            posteriors = np.r_[posteriors, _evidence(trial.others)]
         if self.minimax:
             rule = rule.with_minimax(posteriors, y[rows])
         if self.max_miss:
             rates = {rule.classes[place]: rate for place, rate in self.max_miss.items()}
             rule = rule.with_max_miss(rates, posteriors, y[rows], units[rows])
         if self.max_error is not None:
-            held = trial.posteriors, y[trial.rows], units[trial.rows]
+            held = posteriors[: len(trial.rows)], y[trial.rows], units[trial.rows]
             rule = rule.with_max_error(self.max_error, *held, trial.typicalities, trial.statuses)
         return rule
+
+
+def _evidence(trial: Trial) -> FloatArray:
+    """Posteriors to set thresholds by.
+
+    Each fold has its own calibration, which would part rows that the model cannot tell apart, such
+    as those of a unanimous vote. A threshold among them would later take all or none.
+    """
+    is_tied = pd.DataFrame(trial.final_posteriors.round(6)).duplicated(keep=False).to_numpy()
+    return np.where(is_tied[:, None], trial.final_posteriors, trial.posteriors)

@@ -33,13 +33,18 @@ class Trial:
     rows: IntArray
     posteriors: FloatArray
     typicalities: FloatArray
+    final_posteriors: FloatArray  # under the choice that is kept, which these rows helped to make
     statuses: Array | None = None  # where a member rejects by itself
     others: "Trial | None" = None  # held out too, but they helped to choose or are no fair sample
 
     def only(self, places: BoolArray | IntArray) -> "Trial":
         statuses = None if self.statuses is None else self.statuses[places]
         return Trial(
-            self.rows[places], self.posteriors[places], self.typicalities[places], statuses
+            self.rows[places],
+            self.posteriors[places],
+            self.typicalities[places],
+            self.final_posteriors[places],
+            statuses,
         )
 
 
@@ -70,8 +75,8 @@ class Search:
             chooser = self._cross_validate(
                 "Validating", everything, fair, settings, self._more(fair)
             )
-        held, ensemble = chooser.held, self._fit(chooser.choose(), grids)
-        estimates = chooser.nested_estimates(self.n_jobs)
+        held, ensemble = chooser.held, self._fit(choice := chooser.choose(), grids)
+        estimates = *chooser.nested_estimates(self.n_jobs), chooser.posteriors(choice)
         trial = Trial(held.rows, *estimates, self._statuses(ensemble, held))
         counted = unspoilt[held.rows] & held.taught
         others = trial.only(~counted & (held.taught | held.extra))

@@ -72,6 +72,7 @@ class RecordingSearch:
             scores += [found.scores[None, places], comparer.convolved(convolved)[:, places]]
         chooser, trial = self._blend(trial.only(counted), scores)
         choice = chooser.choose()
+        trial = replace(trial, final_posteriors=chooser.posteriors(choice))
         shares, picks = choice.calibration.weights, choice.picks
         voters, weights = [], [shares[0] * picks[0].factors[0]]
         if self.votes and found:
