@@ -7,6 +7,8 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from patrec.arrays import FloatArray, IntArray
+from patrec.cluster.base import count_distinct
+from patrec.cluster.cmeans import CMeans
 from patrec.recognizer.drift.batch import Batch
 from patrec.recognizer.reference import Reference
 from patrec.stats.scaling import Scaling
@@ -18,25 +20,26 @@ _MOST_ROWS = 5000
 
 def pick(reference: Reference, X: FloatArray, n: int, seed: int = 0) -> IntArray:
     """The `n` rows nearest to the centres of as many clusters, in order; all, if X has no more."""
-    from sklearn.cluster import KMeans  # here, or every command would wait for it
-
     require_count("The number of rows to pick", n)
     if n >= len(X):
         return np.arange(len(X))
     random = np.random.default_rng(seed)
     rows = np.sort(random.permutation(len(X))[: max(_MOST_ROWS, 2 * n)])
-    # One thread, or the sums' order would move the centres.
+    # One thread, or the sums' order would move the points.
     with (
         threadpool_limits(1),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         points = clustered(Batch.of(reference, X[rows], seed))
-        starts = {"n_init": 4} if n <= 200 else {"n_init": 1, "init": "random", "max_iter": 10}
-        means = KMeans(n, random_state=seed, **starts).fit(points)
+        start = "k-means++" if n <= 200 else "random"
+        means = CMeans(
+            count_distinct(points, n), init=start, max_iter=10, random_state=seed, n_jobs=1
+        )
+        means.fit(points)
     squares = ((points - means.cluster_centers_[means.labels_]) ** 2).sum(axis=1)
     order = np.argsort(squares, kind="stable")
     central = order[np.unique(means.labels_[order], return_index=True)[1]]
-    # Repeated rows can leave clusters empty.
+    # Repeated rows can leave too few clusters.
     spare = order[::-1][~np.isin(order[::-1], central)]
     return np.sort(rows[np.r_[central, spare][:n]])
 
