@@ -7,6 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.classify.base import Classifier, log_shares
+from patrec.classify.editing import condensed, edited
 from patrec.kernels.neighbours import NeighbourIndex, without_self
 from patrec.stats.measures import Measure
 from patrec.stats.validation import require, require_count, validate_new, validate_training
@@ -29,8 +30,19 @@ class KNN(Classifier):
         "correlation", "tanimoto" or "hamming".
     p
         The power of the Minkowski distance.
+    edit
+        Wilson's editing: drop each training sample whose class is outvoted among its k nearest
+        others. A class that would vanish is kept whole.
+    condense
+        Hart's condensing, after any editing: keep just enough samples for the nearest one to
+        classify the others rightly. The nearest one then decides alone, whatever k is.
     n_jobs
         Threads; all cores by default.
+
+    Attributes
+    ----------
+    sample_indices_
+        With `edit` or `condense`, the training rows that are kept.
 
     Examples
     --------
@@ -46,20 +58,31 @@ class KNN(Classifier):
         weights: Literal["uniform", "distance"] = "uniform",
         metric: str = "euclidean",
         p: float = 2,
+        edit: bool = False,
+        condense: bool = False,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.weights = weights
         self.metric = metric
         self.p = p
+        self.edit = edit
+        self.condense = condense
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
         require_count("n_neighbors", self.n_neighbors)
         require(self.weights in ("uniform", "distance"), 'weights must be "uniform" or "distance".')
+        for name in "edit", "condense":
+            require(getattr(self, name) in (True, False), f"{name} must be True or False.")
         X, self.classes_, self.labels_ = validate_training(self, X, y, copy=True)
         self.measure_ = Measure.fit(self.metric, self.p, X)
-        self.index_ = NeighbourIndex(self.measure_.embed(X))
+        points = self.measure_.embed(X)
+        self.__dict__.pop("sample_indices_", None)
+        if self.edit or self.condense:
+            self.sample_indices_ = kept = self._thinned(points, self.labels_)
+            points, self.labels_ = points[kept], self.labels_[kept]
+        self.index_ = NeighbourIndex(points)
         return self
 
     def kneighbors(
@@ -67,7 +90,7 @@ class KNN(Classifier):
     ) -> tuple[FloatArray, IntArray] | IntArray:
         """Distances to the nearest training rows, and those rows; nearest first.
 
-        Without X, the neighbours of each training row among the others.
+        Without X, the neighbours of each training row that is kept, among the others.
         """
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         if X is None:
@@ -77,16 +100,27 @@ class KNN(Classifier):
         else:
             X = validate_new(self, X)
             distances, found = self._nearest(self.measure_.embed(X), k)
+        if hasattr(self, "sample_indices_"):
+            found = self.sample_indices_[found]
         return (distances, found) if return_distance else found
 
     def predict_proba(self, X: Any) -> FloatArray:
         """Each class's share of the vote."""
         X = validate_new(self, X)
-        distances, found = self._nearest(self.measure_.embed(X), self.n_neighbors)
+        k = 1 if self.condense else self.n_neighbors
+        distances, found = self._nearest(self.measure_.embed(X), k)
         return vote(distances, self.labels_[found], len(self.classes_), self.weights)
 
     def class_scores(self, X: Any) -> FloatArray:
         return log_shares(self.predict_proba(X))
+
+    def _thinned(self, points: FloatArray, labels: IntArray) -> IntArray:
+        kept: IntArray = np.arange(len(points))
+        if self.edit:
+            kept = edited(points, labels, self.measure_, self.n_neighbors, self.n_jobs)
+        if self.condense:
+            kept = kept[condensed(points[kept], labels[kept], self.measure_, self.n_jobs)]
+        return kept
 
     def _nearest(self, queries: FloatArray, k: int) -> tuple[FloatArray, IntArray]:
         return self.measure_.nearest(queries, self.index_, min(k, len(self.labels_)), self.n_jobs)

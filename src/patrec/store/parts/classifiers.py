@@ -46,6 +46,7 @@ CONTENTS: Contents = {
     | {
         "n_neighbors": "size k",
         "weights": str,
+        "condense": bool | int,
         "labels_": "int rows",
         "measure_": Measure,
         "index_": NeighbourIndex,
@@ -131,6 +132,8 @@ def measure_claims(measure: Measure, n_features: int) -> Claims:
 def _neighbours(model: KNN) -> Claims:
     yield "labels_", within(model.labels_, len(model.classes_))
     yield from measure_claims(model.measure_, model.n_features_in_)
+    kept = np.asarray(getattr(model, "sample_indices_", model.labels_))  # only if thinned
+    yield "sample_indices_", kept.dtype.kind == "i" and kept.shape == model.labels_.shape
 
 
 def _hulls(model: LocalHull) -> Claims:
