@@ -8,8 +8,13 @@ from joblib import cpu_count
 
 from benchmarks import (
     amounts,
+    banknotes,
+    clusterings,
+    densities,
+    discriminants,
     drift,
     honesty,
+    maps,
     reading,
     recognition,
     recordings,
@@ -17,6 +22,7 @@ from benchmarks import (
     signals,
     speed,
 )
+from benchmarks.segmenting import segmenting_table
 from benchmarks.sets import Sets
 
 TABLES = {
@@ -38,6 +44,18 @@ TABLES = {
     "convolutions": signals.convolutions_table,
     "drift": drift.drift_table,
     "amounts": amounts.amounts_table,
+    "segmenting": segmenting_table,
+    "linkages": clusterings.linkage_table,
+    "fuzzy": clusterings.fuzzy_table,
+    "map-speed": maps.speed_table,
+    "map-quality": maps.quality_table,
+    "capacity": maps.capacity_table,
+    "densities": densities.speed_table,
+    "density-classifiers": densities.classifier_table,
+    "sharing": densities.sharing_table,
+    "banknotes": banknotes.banknotes_table,
+    "discriminants": discriminants.accuracy_table,
+    "perceptron": discriminants.perceptron_table,
 }
 
 

@@ -18,8 +18,30 @@ from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import patrec
-from patrec.classify import KNN, SVM, GaussianBayes, LocalHull, TunedSVM
+from patrec.classify import (
+    KNN,
+    SVM,
+    GaussianBayes,
+    LeastSquares,
+    LocalHull,
+    Perceptron,
+    PolynomialDiscriminant,
+    PotentialFunction,
+    SharedKernelClassifier,
+    SubspaceClassifier,
+    TemplateMatcher,
+    TunedSVM,
+)
+from patrec.cluster import (
+    FuzzyCMeans,
+    GaussianCMeans,
+    Hierarchical,
+    MaxMinClustering,
+    ThresholdClustering,
+)
+from patrec.density import Gaussian, GaussianMixture, KNNDensity, Parzen
 from patrec.features import Quantifier
+from patrec.neural import SOM, HammingNetwork, Hopfield, patterns
 from patrec.recognizer.methods import METHODS, Task
 from patrec.signals import (
     Aligner,
@@ -52,7 +74,9 @@ KINDS = exported_estimators()
 EVERY = [kind() for kind in KINDS]
 # Transformers of recordings have a suite of their own for awkward input, in tests/signals.
 OF_RECORDINGS = [each for each in EVERY if get_tags(each).input_tags.three_d_array]
-DEFAULTS = [each for each in EVERY if each not in OF_RECORDINGS]
+# So have the networks that take only patterns of ±1 or 0/1, in tests/neural.
+OF_PATTERNS = [each for each in EVERY if isinstance(each, patterns.PatternInput)]
+DEFAULTS = [each for each in EVERY if each not in OF_RECORDINGS + OF_PATTERNS]
 # Settings that take another path through the code.
 VARIANTS = [
     *DEFAULTS,
@@ -60,6 +84,20 @@ VARIANTS = [
     *(GaussianBayes(covariance) for covariance in ("shared", "diagonal")),
     *(KNN(metric=metric, p=3, weights="distance") for metric in MEASURES),
     LocalHull(whiten=False),
+    GaussianCMeans(covariance="diagonal"),
+    *(Gaussian("bayes"), KNNDensity(3, standardise=True), Parzen(0.5)),
+    *(GaussianMixture(covariance_type=kind, trace=True) for kind in ("tied", "spherical")),
+    SharedKernelClassifier(2, sharing="average", covariance_type="diag", trace=True),
+    SOM((3, 5), topology="hexagonal", solver="batch", n_steps=10, trace=True),
+    *(Hierarchical(linkage=linkage) for linkage in ("single", "complete", "median")),
+    Hierarchical(linkage="average", metric="cosine", trace=True),
+    MaxMinClustering(metric="mahalanobis", trace=True),
+    ThresholdClustering(metric="tanimoto", trace=True),
+    FuzzyCMeans(m=1.3, trace=True),
+    KNN(edit=True, condense=True),
+    *(Perceptron("ovo", shuffle=False, max_iter=20, trace=True), LeastSquares("widrow-hoff")),
+    *(PolynomialDiscriminant(3, max_products=8), PotentialFunction("inverse")),
+    *(SubspaceClassifier(2), TemplateMatcher("correlation", templates="means")),
     *(BatchAlignment(method) for method in ("ranks", "coral")),
     *(Quantifier(method) for method in ("linear", "pls", "bp")),
 ]
@@ -70,6 +108,11 @@ RECORDING_VARIANTS = [
     Resampler(rate=0.5),
     ResponseFeatures((4, 12)),
     SensorResponse("log", baseline=slice(1, 4)),
+]
+PATTERN_VARIANTS = [
+    *OF_PATTERNS,
+    HammingNetwork("majority"),
+    Hopfield("projection", continuous=True),
 ]
 OUTPUTS = (
     *("predict", "predict_interval", "predict_proba", "decision_function", "class_scores"),
@@ -100,6 +143,8 @@ BETWEEN = (NEW + NEW[::-1]) / 2  # where small differences between two models sh
 
 def given_to(estimator, rows):
     """For a transformer of recordings, each row gives the heights of a pulse."""
+    if isinstance(estimator, patterns.PatternInput):
+        return 1 * (rows > 3)
     if not get_tags(estimator).input_tags.three_d_array:
         return rows
     pulse = np.interp(np.arange(20), [4, 7, 12, 19], [0, 1, 1, 0.1])
@@ -187,7 +232,7 @@ def test_every_classifier_is_in_the_method_table():
     task = Task(X, Y, 3, seed=0, n_jobs=1)
     reachable = {type(method.build(method.settings[0], task)) for method in METHODS.values()}
     assert isinstance(METHODS["svm"].build(METHODS["svm"].settings[0], task), SVM)
-    classifiers = {type(each) for each in DEFAULTS if is_classifier(each)}
+    classifiers = {type(each) for each in DEFAULTS + OF_PATTERNS if is_classifier(each)}
     assert classifiers - {patrec.Recognizer} <= reachable | {TunedSVM}
 
 
@@ -203,10 +248,23 @@ def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
+def differences_of_patterns(estimator):
+    if isinstance(estimator, Hopfield):
+        return {"check_estimators_nan_inf": "It stores no gaps, but is there to fill them."}
+    return {"check_classifiers_train": "The signs of two features do not tell its classes apart."}
+
+
+@parametrize_with_checks(OF_PATTERNS, expected_failed_checks=differences_of_patterns)
+def test_scikit_learn_conventions_on_patterns(estimator, check, monkeypatch):
+    """The checks bring real numbers. With the refusal of those lifted, their signs are the bits."""
+    monkeypatch.setattr(patterns, "off_value", lambda _: -1)
+    check(estimator)
+
+
 # Keeping a model
 
 
-@for_each(VARIANTS + RECORDING_VARIANTS)
+@for_each(VARIANTS + RECORDING_VARIANTS + PATTERN_VARIANTS)
 def test_a_saved_model_answers_identically(estimator, tmp_path):
     patrec.save(fitted(estimator), tmp_path / "model.patrec")
     loaded = patrec.load(tmp_path / "model.patrec")
@@ -230,7 +288,7 @@ def test_a_saved_model_keeps_column_names_and_text_labels(estimator, tmp_path):
         assert_array_equal(loaded.predict(rows, labels), model.predict(rows, labels))
 
 
-@for_each(VARIANTS + RECORDING_VARIANTS)
+@for_each(VARIANTS + RECORDING_VARIANTS + PATTERN_VARIANTS)
 def test_a_pickled_model_answers_identically(estimator):
     expected = outputs(fitted(estimator), BETWEEN)  # first, so that anything cached is pickled too
     assert_same(outputs(pickle.loads(pickle.dumps(fitted(estimator))), BETWEEN), expected)

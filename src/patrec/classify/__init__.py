@@ -2,10 +2,19 @@
 
 from patrec.classify.density_bayes import DensityBayes
 from patrec.classify.extra_trees import ExtraTrees
+from patrec.classify.fisher_discriminant import FisherDiscriminant
 from patrec.classify.gaussian_bayes import GaussianBayes
+from patrec.classify.ho_kashyap import HoKashyap
 from patrec.classify.knn import KNN
+from patrec.classify.least_squares import LeastSquares
 from patrec.classify.local_hull import LocalHull
 from patrec.classify.logistic import Logistic
+from patrec.classify.perceptron import Perceptron
+from patrec.classify.piecewise_linear import PiecewiseLinear
+from patrec.classify.polynomial_discriminant import PolynomialDiscriminant
+from patrec.classify.potential_function import PotentialFunction
+from patrec.classify.subspace_classifier import SubspaceClassifier
+from patrec.classify.shared_kernel import SharedKernelClassifier
 from patrec.classify.svm import SVM
 from patrec.classify.template_matcher import TemplateMatcher
 from patrec.classify.tuned_svm import TunedSVM
@@ -15,9 +24,18 @@ __all__ = [
     "SVM",
     "DensityBayes",
     "ExtraTrees",
+    "FisherDiscriminant",
     "GaussianBayes",
+    "HoKashyap",
+    "LeastSquares",
     "LocalHull",
     "Logistic",
+    "Perceptron",
+    "PiecewiseLinear",
+    "PolynomialDiscriminant",
+    "PotentialFunction",
+    "SubspaceClassifier",
+    "SharedKernelClassifier",
     "TemplateMatcher",
     "TunedSVM",
 ]

@@ -147,7 +147,7 @@ class TemplateMatcher(Classifier):
             f"within must be one class, or one for each of the {count} rows.",
         )
         wanted = np.broadcast_to(wanted, count)
-        places = pd.Index(self.classes_.astype(object)).get_indexer(pd.Index(wanted))
+        places: IntArray = pd.Index(self.classes_.astype(object)).get_indexer(pd.Index(wanted))
         if (places < 0).any():
             stranger = wanted[places.argmin()]
             raise InputError(
