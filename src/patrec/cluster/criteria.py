@@ -113,15 +113,17 @@ def _matching(classes: Any, labels: Any) -> tuple[IntArray, int]:
     """A row of each matched pair of a cluster and a class, and how many rows those pairs have."""
     labels = _numbered(labels)
     classes = _numbered(classes, len(labels), "classes")
-    width = classes.max() + 1
-    cells, rows, counts = np.unique(labels * width + classes, return_index=True, return_counts=True)
-    # Each cluster may also take a class of its own that has no rows, so all can be matched.
+    few, many = sorted([labels, classes], key=np.max)  # the solver's time goes with its rows
+    width = many.max() + 1
+    cells, rows, counts = np.unique(few * width + many, return_index=True, return_counts=True)
+    # Each may also take a partner of its own that has no rows, so that all can be matched.
     # Weights are one more than the rows gained, as a sparse matrix has no edge of weight 0.
-    shared = csr_array((counts + 1.0, np.divmod(cells, width)))
+    shared = csr_array((counts + 1.0, tuple(np.array(np.divmod(cells, width), np.int32))))
     weights = hstack([shared, eye_array(shared.shape[0])], format="csr")
-    clusters, partners = min_weight_full_bipartite_matching(weights, maximize=True)
-    matched = np.isin(cells, (clusters.astype(np.int64) * width + partners)[partners < width])
-    return rows[matched], int(counts[matched].sum())
+    takers, partners = min_weight_full_bipartite_matching(weights, maximize=True)
+    matched = np.isin(cells, (takers.astype(np.int64) * width + partners)[partners < width])
+    rows = rows[matched]
+    return rows[np.argsort(labels[rows])], int(counts[matched].sum())
 
 
 def _listed(labels: Any) -> Any:

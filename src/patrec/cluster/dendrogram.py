@@ -1,6 +1,7 @@
 """Drawing a tree of merges."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 MOST_LEAVES = 500  # SciPy recurses once for each level of the tree
 _LONGEST_NAME = 30
+_HUES = ("C0", "C1", "C2", "C3", "C4", "C5", "C6", "C8", "C9")  # C7 is grey
 _ABOVE_THE_CUT = "0.45"
 
 
@@ -26,8 +28,6 @@ def draw_dendrogram(
     ax: "Axes | None",
 ) -> "Axes":
     """The top of the tree, down to `max_leaves` leaves, with a colour for each of the `labels`."""
-    import matplotlib as mpl
-
     n_rows, n_leaves = len(labels), min(len(labels), max_leaves)
     leaves, firsts = np.unique(nodes_at(tree, n_leaves), return_index=True)
     sizes = sizes_of(tree)[leaves].astype(np.int64)
@@ -45,10 +45,12 @@ def draw_dendrogram(
         counts.append(counts[a] + counts[b])
         clusters.append(clusters[a])
     top[:, 3] = counts[n_leaves:]
-    first_undone = len(nodes) - labels.max()
+    # Colours go from left to right, so that neighbours differ.
+    order, whole = hierarchy.leaves_list(top), nodes < 2 * n_rows - 1 - labels.max()
+    hues = dict(zip(dict.fromkeys(labels[firsts[order]].tolist()), cycle(_HUES)))
     colours = [
-        f"C{_hue(cluster)}" if node < first_undone else _ABOVE_THE_CUT
-        for node, cluster in enumerate(clusters)
+        hues[cluster] if is_whole else _ABOVE_THE_CUT
+        for cluster, is_whole in zip(clusters, whole, strict=True)
     ]
 
     if ax is None:
@@ -56,11 +58,7 @@ def draw_dendrogram(
 
         width = np.clip(1.5 + 0.16 * n_leaves, 6, 80)
         ax = pyplot.subplots(figsize=(width, 4.5), layout="constrained")[1]
-    with mpl.rc_context({"text.parse_math": False, "text.usetex": False}):
-        drawn = hierarchy.dendrogram(
-            top, ax=ax, no_labels=True, link_color_func=colours.__getitem__
-        )
-    order = drawn["leaves"]
+    hierarchy.dendrogram(top, ax=ax, no_labels=True, link_color_func=colours.__getitem__)
     ax.set_xticks(
         5 + 10 * np.arange(n_leaves),  # where SciPy puts the leaves
         [texts[leaf] for leaf in order],
@@ -78,11 +76,6 @@ def draw_dendrogram(
         ax.set_xlabel(f"{n_rows:,} rows; (n) is a branch of n rows")
     ax.spines[["top", "right"]].set_visible(False)
     return ax
-
-
-def _hue(cluster: int) -> int:
-    """Matplotlib's usual colours, less the grey."""
-    return (0, 1, 2, 3, 4, 5, 6, 8, 9)[cluster % 9]
 
 
 def _shortened(name: str) -> str:

@@ -30,7 +30,7 @@ class ExemplarClusterer(CentreClusterer):
         self.center_indices_ = np.array(centres, np.int64)
         self.cluster_centers_, self.n_clusters_ = X[centres], len(centres)
         self.labels_ = self._assign(X)
-        vars(self).pop("history_", None)
+        self.__dict__.pop("history_", None)
 
 
 def is_auto(value: Any) -> bool:

@@ -15,6 +15,7 @@ from patrec.cluster.dendrogram import MOST_LEAVES, draw_dendrogram
 from patrec.cluster.distances import MOST_TABLE_BYTES
 from patrec.cluster.exemplars import is_auto, is_number
 from patrec.cluster.linkages import BY_CENTRES, LINKAGES, build_tree
+from patrec.cluster.settings import wanted_count
 from patrec.cluster.tree import count_at, depths_at, labels_at
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import parallel_map
@@ -104,7 +105,7 @@ class Hierarchical(ClusterMixin, BaseEstimator):
         _check_cut(rows, self.n_clusters, self.distance_threshold)
         self.linkage_matrix_ = build_tree(rows, self.linkage, measure, self.max_bytes, self.n_jobs)
         self.measure_, self.index_ = measure, NeighbourIndex(rows)
-        vars(self).pop("history_", None)
+        self.__dict__.pop("history_", None)
         if self.trace:
             self.history_ = [
                 {"merged": [int(a), int(b)], "distance": height, "cluster": new, "size": int(size)}
@@ -222,9 +223,5 @@ def _check_cut(rows: FloatArray, n_clusters: Any, threshold: Any) -> None:
             n_clusters is None or is_auto(n_clusters),
             "Give n_clusters or distance_threshold, not both.",
         )
-    elif not is_auto(n_clusters):
-        require(
-            isinstance(n_clusters, int | np.integer) and n_clusters >= 1,
-            'n_clusters must be a whole number, at least 1, or "auto".',
-        )
-        require_distinct(rows, int(n_clusters))
+    elif count := wanted_count(n_clusters):
+        require_distinct(rows, count)

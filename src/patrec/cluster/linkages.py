@@ -80,7 +80,7 @@ def _condensed(rows: FloatArray, measure: Measure, n_jobs: int | None) -> FloatA
 
 def _single(rows: FloatArray, measure: Measure) -> tuple[IntArray, FloatArray]:
     if measure.is_embedded:
-        order, squares = spanning_order(rows)
+        order, squares = spanning_order(rows, measure.name not in ("cosine", "correlation"))
         heights = measure.from_squares(squares)
     else:
         order, heights = _spanning_order_under(measure, rows)

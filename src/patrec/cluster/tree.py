@@ -39,7 +39,7 @@ def depths_at(tree: FloatArray, n_clusters: int) -> IntArray:
     depths = (tops != np.arange(len(tops))).astype(np.int64)
     for _ in range(n_rows.bit_length()):
         depths, tops = depths + depths[tops], tops[tops]
-    return depths[:n_rows]
+    return np.asarray(depths[:n_rows])
 
 
 def sizes_of(tree: FloatArray) -> FloatArray:

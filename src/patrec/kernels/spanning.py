@@ -31,8 +31,10 @@ from patrec.kernels.vector import (
 )
 
 
-def spanning_order(X: FloatArray) -> tuple[IntArray, FloatArray]:
+def spanning_order(X: FloatArray, rooted: bool = True) -> tuple[IntArray, FloatArray]:
     """The rows in the order in which they join row 0, and the squared distance of each but that.
+
+    If the heights are to be `rooted`, squares that differ but have one root count as a tie.
 
     >>> spanning_order(np.array([[0.0], [9.0], [2.0]]))
     (array([0, 2, 1]), array([ 4., 49.]))
@@ -47,7 +49,7 @@ def spanning_order(X: FloatArray) -> tuple[IntArray, FloatArray]:
         places = np.empty(merges_before_packing(count + 1), np.int64)
         for steps in blocks(len(places), 1 + CALL_WORK // panels.size):
             checkpoint()
-            _grow(panels, reach, newest, places[steps], squares[done:][steps])
+            _grow(panels, reach, newest, rooted, places[steps], squares[done:][steps])
         order[done + 1 :][: len(places)] = outside[places]
         outside, nearest = np.delete(outside, places), np.delete(reach[:count], places)
         done += len(places)
@@ -56,7 +58,12 @@ def spanning_order(X: FloatArray) -> tuple[IntArray, FloatArray]:
 
 @kernel
 def _grow(
-    panels: FloatArray, reach: FloatArray, newest: FloatArray, places: IntArray, squares: FloatArray
+    panels: FloatArray,
+    reach: FloatArray,
+    newest: FloatArray,
+    rooted: bool,
+    places: IntArray,
+    squares: FloatArray,
 ) -> None:
     """`reach` holds the squared distance from each outside row to the tree."""
     for step in range(len(places)):
@@ -69,12 +76,13 @@ def _grow(
             least = minimum(nearer, least)
         square = smallest(least)
 
-        # Of equally distant rows, the first. Squares that differ may have one root.
+        # Of equally distant rows, the first.
         place, start, limit = -1, 0, square * (1 + 2.0**-50) + 1e-300
         while place < 0:
             close = bits(load(reach, start) < limit)
             while close and place < 0:
-                if np.sqrt(reach[start + lowest_bit(close)]) == np.sqrt(square):
+                rival = reach[start + lowest_bit(close)]
+                if rival == square or (rooted and np.sqrt(rival) == np.sqrt(square)):
                     place = start + lowest_bit(close)
                 close &= close - 1
             start += LANES

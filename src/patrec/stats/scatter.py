@@ -20,6 +20,12 @@ class ScatterCriteria(NamedTuple):
     determinant_ratio: float  # |St| / |Sw|
 
 
+def class_means(X: FloatArray, labels: IntArray) -> FloatArray:
+    """For labels 0, 1, 2 …; a class without rows gets zeros."""
+    members = csr_array((np.ones(len(X)), (labels, np.arange(len(X)))))
+    return np.asarray(members @ X / np.bincount(labels).clip(1)[:, None])
+
+
 def class_offsets(X: FloatArray, labels: IntArray) -> tuple[FloatArray, FloatArray]:
     """x − m_j for each row, and √n_j·(m_j − m) for each class 0, 1, 2 …
 
@@ -30,7 +36,7 @@ def class_offsets(X: FloatArray, labels: IntArray) -> tuple[FloatArray, FloatArr
     anchors = np.zeros(len(counts), np.intp)
     anchors[labels] = rows
     within = X - X[anchors[labels]]
-    means = csr_array((np.ones(len(X)), (labels, rows))) @ within / counts.clip(1)[:, None]
+    means = class_means(within, labels)
     within -= means[labels]
     means += X[anchors] - X[0]
     return within, np.sqrt(counts)[:, None] * (means - counts @ means / len(X))

@@ -1,9 +1,10 @@
-"""Clusterings made from distances between samples."""
+"""Clusterings made from distances between samples, and the fuzzy one."""
 
 from typing import Any
 
 import numpy as np
 
+from patrec.cluster.fuzzy_cmeans import LARGEST_M, FuzzyCMeans
 from patrec.cluster.hierarchical import Hierarchical
 from patrec.cluster.linkages import LINKAGES
 from patrec.cluster.max_min import MaxMinClustering
@@ -24,6 +25,17 @@ _EXEMPLARS = _MEASURED | {
     "threshold_": float,
 }
 CONTENTS: Contents = {
+    FuzzyCMeans: ESTIMATOR
+    | THREADS
+    | {
+        "cluster_centers_": "finite clusters features",
+        "n_clusters_": "size clusters",
+        "memberships_": "finite rows clusters",
+        "labels_": "int rows",
+        "m_": float,
+        "objective_": float,
+        "n_iter_": int,
+    },
     Hierarchical: _MEASURED
     | {
         "linkage": str,
@@ -63,7 +75,13 @@ def _hierarchy(model: Hierarchical) -> Claims:
     yield "labels_", np.array_equal(model.labels_, labels_at(tree, model.n_clusters_))
 
 
+def _fuzzy(model: FuzzyCMeans) -> Claims:
+    yield "m_", 1 < model.m_ <= LARGEST_M
+    yield "labels_", within(model.labels_, model.n_clusters_)
+
+
 RULES: Rules = {
+    FuzzyCMeans: _fuzzy,
     Hierarchical: _hierarchy,
     MaxMinClustering: _exemplars,
     ThresholdClustering: _exemplars,
