@@ -5,11 +5,13 @@ from typing import Any
 from sklearn.base import clone, is_classifier
 
 from patrec.errors import InputError, closest_hint
+from patrec.neural.patterns import PatternInput
 from patrec.recognizer.methods import (
     competitive,
     densities,
     discriminants,
     networks,
+    regions,
     responses,
     tuned,
 )
@@ -25,6 +27,7 @@ class _Given(Method):
 
     def __init__(self, classifier: Any) -> None:
         self.classifier, self.name = classifier, type(classifier).__name__
+        self.space = "bits" if isinstance(classifier, PatternInput) else "standard"
 
     def build(self, setting: Setting, task: Task) -> Any:
         classifier = clone(self.classifier)
@@ -38,7 +41,7 @@ class _Given(Method):
 
 METHODS: dict[str, Method] = {
     row.name: row
-    for family in (tuned, responses, discriminants, densities, networks, competitive)
+    for family in (tuned, responses, discriminants, densities, networks, competitive, regions)
     for row in family.ROWS
 }
 BLENDED = ("svm", "hull", "trees", "gaussian")  # by "auto"

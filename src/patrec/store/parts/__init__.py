@@ -18,7 +18,9 @@ from patrec.store.parts import (
     hierarchies,
     networks,
     recognizer,
+    regions,
     scores,
+    selection,
     signals,
     stats,
 )
@@ -26,7 +28,8 @@ from patrec.store.parts.claims import Contents, Rules
 
 _SUBJECTS = (
     *(amounts, centres, classifiers, clusters, densities, discriminants),
-    *(competitive, ensembles, hierarchies, networks, recognizer, scores, signals, stats),
+    *(competitive, ensembles, hierarchies, networks, recognizer, scores),
+    *(regions, selection, signals, stats),
 )
 CONTENTS: Contents = {kind: of for each in _SUBJECTS for kind, of in each.CONTENTS.items()}
 RULES: Rules = {kind: rule for each in _SUBJECTS for kind, rule in each.RULES.items()}

@@ -1,0 +1,6 @@
+"""Fuzzy sets and covers."""
+
+from patrec.store.parts.claims import Contents, Rules
+
+CONTENTS: Contents = {}
+RULES: Rules = {}
