@@ -33,6 +33,7 @@ from patrec.classify import (
     TunedSVM,
 )
 from patrec.cluster import (
+    CMeans,
     FuzzyCMeans,
     GaussianCMeans,
     Hierarchical,
@@ -84,6 +85,7 @@ VARIANTS = [
     *(GaussianBayes(covariance) for covariance in ("shared", "diagonal")),
     *(KNN(metric=metric, p=3, weights="distance") for metric in MEASURES),
     LocalHull(whiten=False),
+    CMeans(init="sum", algorithm="transfer", trace=True),
     GaussianCMeans(covariance="diagonal"),
     *(Gaussian("bayes"), KNNDensity(3, standardise=True), Parzen(0.5)),
     *(GaussianMixture(covariance_type=kind, trace=True) for kind in ("tied", "spherical")),

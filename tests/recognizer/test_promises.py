@@ -21,6 +21,7 @@ def two_gaussians(count, seed):
 
 
 TRAIN, (NEW, NEW_Y) = two_gaussians(1500, 0), two_gaussians(8000, 1)
+FOR_TABLES = [name for name, method in METHODS.items() if "table" in method.inputs]
 
 
 @pytest.fixture(scope="module")
@@ -130,13 +131,13 @@ def test_large_data_is_searched_on_a_sample_and_judged_on_other_rows(monkeypatch
 
 
 @pytest.mark.parametrize(
-    "method", [*METHODS, LogisticRegression(), RidgeClassifier(), SVC()], ids=str
+    "method", [*FOR_TABLES, LogisticRegression(), RidgeClassifier(), SVC()], ids=str
 )
 def test_each_method_comes_near_the_least_error(method):
     assert Recognizer(method).fit(*TRAIN).score(NEW, NEW_Y) > norm.cdf(1) - 0.035
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", FOR_TABLES)
 def test_trying_all_settings_at_once_equals_fitting_each(name):
     X, y = make_blobs(150, 4, centers=3, cluster_std=5, random_state=0)
     X, method = X / X.std(), METHODS[name]

@@ -22,6 +22,7 @@ from sklearn.utils import get_tags
 
 import patrec
 from patrec.features.amounts.blend import Blend, Recipe
+from patrec.neural.patterns import PatternInput
 from patrec.recognizer import METHODS
 from patrec.signals import RandomConvolutions
 from patrec.store import FORMAT_VERSION
@@ -53,6 +54,13 @@ def pulses(X, seed):
         steps = 20 + np.outer(shape, row) + 0.05 * random.normal(size=(len(shape), len(row)))
         recordings.append(pd.DataFrame(steps.round(2), columns=X.columns))
     return recordings
+
+
+def patterns(X):
+    """Each value as bits, which say what levels it is above."""
+    return pd.DataFrame(
+        {f"{name}{level}": 1 * (X[name] > level) for name in X for level in (1, 3, 5)}
+    )
 
 
 def humid(X, seed):
@@ -130,12 +138,15 @@ def cases():
         if "n_estimators" in model.get_params():
             model.set_params(n_estimators=10)
         has_own_cases = name in ("Quantifier", "Recognizer")
-        if not has_own_cases and not get_tags(model).input_tags.three_d_array:
+        if isinstance(model, PatternInput):
+            yield name, model.fit(patterns(X), y), patterns(new)
+        elif not has_own_cases and not get_tags(model).input_tags.three_d_array:
             yield name, model.fit(X, y), new
     for kernel in ("linear", "poly", "sigmoid"):
         yield f"SVM-{kernel}", ESTIMATORS["SVM"](kernel=kernel).fit(X, y), new
     for method in METHODS:
-        yield f"Recognizer-{method}", patrec.Recognizer(method).fit(X, y), new
+        given = (X, new) if "table" in METHODS[method].inputs else (patterns(X), patterns(new))
+        yield f"Recognizer-{method}", patrec.Recognizer(method).fit(given[0], y), given[1]
     classes = sorted(set(y))
     loss = pd.DataFrame(
         [[0, 1, 1, 0.3], [5, 0, 2, 0.3], [9, 2, 0, 0.5]], classes, [*classes, "reject"]

@@ -32,6 +32,7 @@ from patrec.recognizer.material import Material
 from patrec.recognizer.methods import Method, methods_for
 from patrec.recognizer.origin import Origin
 from patrec.recognizer.parts import Parts
+from patrec.recognizer.patterns import takes_patterns
 from patrec.recognizer.progress import progress_bar
 from patrec.recognizer.recalibrating import recalibrated, reference_of
 from patrec.recognizer.recordings.cutting import Cutting
@@ -152,7 +153,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """
         data = X if isinstance(X, Dataset) else None
         _, y, groups, times = unpacked(X, y, groups, times)
-        material = Material.of(X, y, groups, times, amounts, self.use, self.compensate)
+        of_patterns = takes_patterns(self.method)
+        material = Material.of(X, y, groups, times, amounts, self.use, self.compensate, of_patterns)
         classes, lengths, notes = material.classes, material.samples.lengths, material.notes
         columns, values = material.found.columns, material.found.features
         costs = self.loss, self.reject_cost, self.unknown_rate
@@ -162,6 +164,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         cutting = Cutting.of(self.window, self.step)
         if lengths is None and cutting is None:
             notes += _sampling_notes(values.shape, methods)
+        else:
+            require(
+                not of_patterns,
+                "This method takes rows of ±1 or 0/1, and no recordings or windows.",
+            )
         _warn(notes)  # before the search, which may not be worth waiting for
 
         seed = seed_from(self.random_state)

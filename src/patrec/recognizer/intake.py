@@ -17,6 +17,7 @@ from patrec.recognizer.compensation import compensated
 from patrec.recognizer.drift import drift_notes
 from patrec.recognizer.drift.stuck import stuck_features
 from patrec.recognizer.ensemble import Ensemble
+from patrec.recognizer.patterns import recoded
 from patrec.recognizer.recordings.cutting import packed, run_lengths
 from patrec.recognizer.recordings.fitness import fault_notes
 from patrec.signals import Recordings
@@ -53,6 +54,7 @@ class Intake:
         values, findings = columns.encode(_named_as_trained(model, samples))
         notes, chain, lengths = [*map(str, findings)], model.parts.chain, samples.lengths
         if chain is None:
+            values = recoded(values, columns, model.ensemble_)
             return cls(values, None, np.flatnonzero(np.isnan(values).all(axis=1)).tolist(), notes)
         if fitness and lengths is not None:
             faults = fitness.faults(values, lengths, columns.used)

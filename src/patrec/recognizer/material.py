@@ -13,6 +13,7 @@ from patrec.columns.samples import Samples
 from patrec.columns.screening import AMOUNT, GROUP, LABEL, TIME, columns_to_use
 from patrec.columns.table import as_numbers, named_table
 from patrec.evaluate.auditing import Examination, examine
+from patrec.recognizer.patterns import bit_columns, require_patterns
 from patrec.recognizer.recordings.fitness import fit_to_learn
 from patrec.stats.validation import require
 
@@ -33,7 +34,15 @@ class Material:
 
     @classmethod
     def of(
-        cls, X: Any, y: Any, groups: Any, times: Any, amounts: Any, use: Any, compensate: Any
+        cls,
+        X: Any,
+        y: Any,
+        groups: Any,
+        times: Any,
+        amounts: Any,
+        use: Any,
+        compensate: Any,
+        of_patterns: bool,
     ) -> Self:
         samples = Samples.of(X)
         given = label_array(y, count := len(samples))
@@ -51,9 +60,11 @@ class Material:
         roles |= dict.fromkeys([] if wanted is None else wanted.columns, AMOUNT)
         names = named_table(samples.table).columns
         weather = columns_to_use(names, compensate)
-        found = examine(
-            samples, labels, classes, units, [*columns_to_use(names, use), *weather], roles
-        )
+        needed = [*columns_to_use(names, use), *weather]
+        needed += bit_columns(named_table(samples.table), roles) if of_patterns else []
+        found = examine(samples, labels, classes, units, needed, roles)
+        if of_patterns:
+            require_patterns(found.features, found.columns)
         notes += map(str, found.findings)
         require(
             bool(set(found.columns.used) - set(weather)),

@@ -118,12 +118,17 @@ class Spaces:
         """Like `pattern`, not stored."""
         return Logarithms.fit(np.nan_to_num(self.filling.donors), self.pattern, keeps_level=False)
 
+    def unscaled(self, standard: FloatArray) -> FloatArray:
+        """Back in the columns' own units, for values within the fences."""
+        scaling = self.scaling.scaling
+        return np.asarray(scaling.mean + standard * np.nan_to_num(scaling.scale, posinf=0))
+
     def views(self, X: FloatArray, n_jobs: int | None, donor: int | None = None) -> "Views":
         standard = np.empty(X.shape)
         for block in blocks(len(X), 1 + 2**20 // X.shape[1]):
             scaled = _rounded(self.scaling.transform(X[block]))
             standard[block] = self.filling.transform(scaled, donor, n_jobs)
-        return Views(self, standard, np.isnan(X[:, self.gap_rates > 0]))
+        return Views(self, standard, np.isnan(X))
 
 
 @dataclass(frozen=True)
@@ -132,12 +137,19 @@ class Views:
 
     spaces: Spaces
     standard: FloatArray  # standardised, with the gaps filled
-    marks: BoolArray
+    gaps: BoolArray
 
     @cached_property
     def marked(self) -> FloatArray:
         """Standard, and a mark for each gap in the columns that had some in training."""
-        return np.hstack([self.standard, self.marks]) if self.marks.size else self.standard
+        marks = self.gaps[:, self.spaces.gap_rates > 0]
+        return np.hstack([self.standard, marks]) if marks.size else self.standard
+
+    @cached_property
+    def bits(self) -> FloatArray:
+        """Patterns of ±1 or 0/1, as ±1. Gaps stay gaps, which favour no prototype."""
+        is_on = self.spaces.unscaled(self.standard) > 0.5
+        return np.where(self.gaps, np.nan, np.where(is_on, 1.0, -1.0))
 
     @cached_property
     def compact(self) -> FloatArray:
@@ -179,7 +191,7 @@ class Views:
         if most is None or len(labels) <= most:
             return self, labels
         rows = sample_rows(labels, most, seed)
-        return Views(self.spaces, self.standard[rows], self.marks[rows]), labels[rows]
+        return Views(self.spaces, self.standard[rows], self.gaps[rows]), labels[rows]
 
     def _narrowed(self, X: FloatArray) -> FloatArray:
         return X if self.spaces.axes is None else X @ self.spaces.axes.T
