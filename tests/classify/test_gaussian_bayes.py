@@ -99,3 +99,23 @@ def test_a_class_with_a_prior_of_zero_is_never_chosen():
 def test_covariances_too_large_for_memory_are_refused_with_a_remedy():
     with pytest.raises(InputError, match="diagonal"):
         textbook("full").fit(np.eye(4, 20_000), [0, 0, 1, 1])
+
+
+@pytest.mark.parametrize("covariance", ["full", "shared", "diagonal"])
+def test_posteriors_follow_from_the_likelihoods_over_many_blocks(covariance):
+    model, rows = GaussianBayes(covariance, n_jobs=3).fit(X, Y), np.tile(ROWS, (100, 1))
+    expected = softmax(model.log_likelihoods(rows) + np.log(model.priors_), axis=1)
+    assert_allclose(model.predict_proba(rows), expected, atol=1e-9)
+    assert (model.predict(rows) == expected.argmax(axis=1)).all()
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e90])
+def test_units_whose_squares_leave_the_range_of_floats_change_nothing(unit):
+    plain, other = (GaussianBayes().fit(X * each, Y) for each in (1, unit))
+    assert_allclose(other.predict_proba(ROWS * unit), plain.predict_proba(ROWS), atol=1e-9)
+
+
+@pytest.mark.parametrize("y", [Y, Y * 7 - 3, Y * 5, Y.astype("u1"), Y > 0, np.array([*"cab"])[Y]])
+def test_arrays_are_read_as_lists_are(y):
+    quick, slow = GaussianBayes().fit(X, y), GaussianBayes().fit(X.tolist(), list(y))
+    np.testing.assert_array_equal(quick.predict(ROWS), slow.predict(ROWS), strict=True)

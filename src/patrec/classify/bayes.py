@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from patrec.arrays import Array, FloatArray
+from patrec.arrays import FloatArray
 from patrec.classify.base import Classifier
-from patrec.stats.validation import require
+from patrec.kernels.posteriors import to_log_posteriors
 
 
 class BayesClassifier(Classifier):
     """P(class | x) ∝ P(class) · p(x | class)."""
 
-    priors: Any
     priors_: FloatArray
 
     def log_likelihoods(self, X: Any) -> FloatArray:
@@ -20,12 +19,10 @@ class BayesClassifier(Classifier):
         raise NotImplementedError
 
     def predict_log_proba(self, X: Any) -> FloatArray:
-        joint = np.asfortranarray(self.log_likelihoods(X))  # short rows are slow to reduce
-        # Far from the data, the priors would be lost in rounding.
-        joint = joint - joint.max(axis=1, keepdims=True) + self._log_priors()
-        joint -= joint.max(axis=1, keepdims=True)
-        joint -= np.log(np.exp(joint).sum(axis=1, keepdims=True))
-        return np.ascontiguousarray(joint)
+        joint = np.array(self.log_likelihoods(X).T, order="C")
+        joint -= joint.max(axis=0)  # first, or far from the data the priors are lost in rounding
+        joint += self._log_priors()[:, None]
+        return np.ascontiguousarray(to_log_posteriors(joint).T)
 
     def predict_proba(self, X: Any) -> FloatArray:
         return np.exp(self.predict_log_proba(X))
@@ -36,14 +33,6 @@ class BayesClassifier(Classifier):
     def _log_priors(self) -> FloatArray:
         with np.errstate(divide="ignore"):  # a prior may be 0
             return np.log(self.priors_)
-
-    def _checked_priors(self, counts: Array) -> FloatArray:
-        priors = np.asarray(counts if self.priors is None else self.priors, np.float64)
-        require(
-            priors.shape == counts.shape and bool(priors.min() >= 0 and 0 < priors.sum() < np.inf),
-            f"priors must be {len(counts)} probabilities, one for each class.",
-        )
-        return np.asarray(priors / priors.sum())
 
 
 def tempered(log_posteriors: FloatArray) -> FloatArray:

@@ -8,10 +8,11 @@ from sklearn.base import clone
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.classify.bayes import BayesClassifier
-from patrec.density import Gaussian
+from patrec.density import Parzen
 from patrec.density.base import Density, require_moderate
 from patrec.errors import InputError
 from patrec.kernels.pool import blocks, parallel_map
+from patrec.stats.parameters import checked_priors
 from patrec.stats.pooled import Pooled
 from patrec.stats.sampling import rows_by_class
 from patrec.stats.validation import require, validate_new, validate_training
@@ -30,7 +31,7 @@ class DensityBayes(BayesClassifier):
     ----------
     density
         Any estimator whose `score_samples` gives ln p(x), scikit-learn's `KernelDensity` for
-        example. By default, `Gaussian()`. Only a model of patrec's own densities can be saved.
+        example. By default, `Parzen()`. Only a model of patrec's own densities can be saved.
     priors
         Class probabilities in the order of `classes_`; by default, the training data's shares.
     n_jobs
@@ -57,7 +58,7 @@ class DensityBayes(BayesClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        density = Gaussian() if self.density is None else self.density
+        density = Parzen() if self.density is None else self.density
         require(
             not isinstance(density, type)
             and all(hasattr(density, name) for name in ("fit", "score_samples")),
@@ -65,7 +66,7 @@ class DensityBayes(BayesClassifier):
         )
         X, self.classes_, labels = validate_training(self, X, y)
         require_moderate(X)
-        self.priors_ = self._checked_priors(np.bincount(labels))
+        self.priors_ = checked_priors(self.priors, np.bincount(labels))
         pooled = Pooled(X, labels)
 
         def fit_class(rows: IntArray) -> Any:

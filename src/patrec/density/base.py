@@ -1,6 +1,5 @@
 """What density estimates share."""
 
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -22,8 +21,10 @@ class Density(DensityMixin, BaseEstimator):
         return self
 
     def fit_among(self, X: FloatArray, pooled: Pooled) -> Self:
-        """Fit to one class of several. Settings left at "auto" lean on the spread within all."""
-        self._fit(self._checked(X), pooled)
+        """Fit to the checked rows of one class. What is "auto" leans on the spread within all."""
+        self.n_features_in_ = X.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        self._fit(X, pooled)
         return self
 
     def score_samples(self, X: Any) -> FloatArray:
@@ -39,33 +40,18 @@ class Density(DensityMixin, BaseEstimator):
 
     def _checked(self, X: Any, reset: bool = True) -> FloatArray:
         rows: FloatArray = validate_data(self, X, dtype=np.float64, order="C", reset=reset)
-        require_moderate(rows)
+        require_moderate(rows, are_all=reset)
         return rows
 
 
-def require_moderate(X: FloatArray) -> None:
-    """Refuse training rows whose variances would overflow."""
+def require_moderate(X: FloatArray, are_all: bool = True) -> None:
+    """Refuse training rows whose variances would overflow; or vanish, if these `are_all`."""
     require(
         X.min() >= -FAR and X.max() <= FAR,
         f"X has values beyond ±{FAR:g}. Leave those rows out, or use larger units.",
     )
-
-
-def is_number(value: Any, low: float, high: float = np.finfo(float).max) -> bool:
-    """Whether a parameter is a finite number from `low` to `high`."""
-    return isinstance(value, Real) and low <= float(value) <= high
-
-
-def is_auto(value: Any) -> bool:
-    return isinstance(value, str) and value == "auto"
-
-
-def checked_array(name: str, value: Any, shape: tuple[int, ...]) -> FloatArray:
-    """A parameter as an array of its own."""
-    message = f"{name} must be finite numbers in the shape {shape}."
-    try:
-        array = np.array(value, np.float64, ndmin=len(shape))
-    except (TypeError, ValueError):
-        array = np.array(np.nan)
-    require(array.shape == shape and np.isfinite(array).all(), message)
-    return array
+    sizes = np.abs(X[:, np.abs(X[0]) < 1 / FAR]).max(axis=0)
+    require(
+        not (are_all and ((sizes > 0) & (sizes < 1 / FAR)).any()),
+        f"A feature has only values within ±{1 / FAR:g}. Use smaller units.",
+    )

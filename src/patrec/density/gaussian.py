@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import FloatArray
-from patrec.density.base import FAR, Density, checked_array, is_auto, is_number
+from patrec.density.base import FAR, Density
 from patrec.kernels.gaussian import log_densities
 from patrec.stats.gaussian import (
     LEAST_SHARE,
@@ -17,7 +17,9 @@ from patrec.stats.gaussian import (
     nonsingular,
     require_room,
 )
+from patrec.stats.parameters import checked_array
 from patrec.stats.pooled import Pooled
+from patrec.stats.settings import is_auto, require_number
 from patrec.stats.validation import require, require_count, validate_new
 
 
@@ -118,10 +120,7 @@ class Gaussian(Density):
         require(
             self.method in ("moments", "ml", "bayes"), 'method must be "moments", "ml" or "bayes".'
         )
-        require(
-            is_auto(self.shrinkage) or is_number(self.shrinkage, 0, 1),
-            'shrinkage must be "auto" or from 0 to 1.',
-        )
+        require_number("shrinkage", self.shrinkage, zero=True, most=1, auto=True)
         covariance = scatter / max(count - (self.method != "ml"), 1)
         variances = covariance.diagonal()
         variances = np.where(variances > 0, variances, pooled.least if pooled else LEAST_SHARE)
@@ -148,9 +147,10 @@ class Gaussian(Density):
         """Set the posterior, and give the shape matrix of the predictive density."""
         width, weight, degrees = len(mean), self.mean_precision_prior, self.degrees_of_freedom_prior
         degrees = width + 2 if degrees is None else degrees
-        require(is_number(weight, 0), "mean_precision_prior must be a number, at least 0.")
+        require_number("mean_precision_prior", weight, zero=True)
+        require_number("degrees_of_freedom_prior", degrees, most=1e12)
         require(
-            is_number(degrees, 0) and degrees > width - 1,
+            degrees > width - 1,
             f"degrees_of_freedom_prior must be above {width - 1}, one less than the features.",
         )
         centre, spread = mean, usual

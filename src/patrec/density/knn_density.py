@@ -1,6 +1,6 @@
 """The k_N-nearest-neighbour estimate of a density."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import gammaln
@@ -11,6 +11,7 @@ from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import blocks
 from patrec.stats.pooled import Pooled
 from patrec.stats.scaling import Scaling
+from patrec.stats.settings import require_switch, switched
 from patrec.stats.validation import require_count, validate_new
 
 _MOST_DISTANCES = 2**22  # held at once
@@ -29,6 +30,7 @@ class KNNDensity(Density):
     standardise
         Measure each feature in its own deviations, which makes the ball an ellipsoid. Use it
         where the features have different units. The density is in the original units either way.
+        "auto" does so only within `DensityBayes`, if the deviations differ more than threefold.
     n_jobs
         Threads; all cores by default.
 
@@ -51,7 +53,7 @@ class KNNDensity(Density):
         self,
         n_neighbors: int | None = None,
         *,
-        standardise: bool = False,
+        standardise: bool | Literal["auto"] = "auto",
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -72,8 +74,10 @@ class KNNDensity(Density):
         k = round(len(X) ** 0.5) if self.n_neighbors is None else self.n_neighbors
         require_count("n_neighbors", k)
         self.n_neighbors_ = int(min(k, len(X)))
+        require_switch("standardise", self.standardise)
         self.scales_: FloatArray = np.ones(X.shape[1])
-        if self.standardise:
+        variances = pooled.variances[pooled.varies] if pooled else np.empty(0)
+        if switched(self.standardise, len(variances) and variances.max() > 9 * variances.min()):
             self.scales_ = pooled.variances**0.5 if pooled else Scaling.standardising(X).scale
         self.index_ = NeighbourIndex(X / self.scales_)
         spaced = pooled.X / self.scales_ if pooled and (X[0] == X).all() else self.index_.references

@@ -7,7 +7,8 @@ Read them in this order:
 - `tiles`: the one inner loop, six points against a panel of points.
 - `neighbours`, `hull`, `gram`: reductions over those tiles.
 - `smo`, `svm`: the support vector solver and its driver.
-- `gaussian`: log-densities.
+- `gaussian`, `posteriors`, `moments`, `left_out`: log-densities, and the classifier made of them.
+- `windows`, `mixture`: Parzen sums, and the steps of EM.
 - `trees`, `growing`: using a forest, and making one.
 
 A compiled function is serial, releases the GIL and allocates nothing: its Python driver cuts the

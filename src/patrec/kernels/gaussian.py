@@ -5,15 +5,112 @@ Each lane holds a row of X. The mean is subtracted first and all is in float64, 
 in the data costs no precision.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
 import numpy as np
 
-from patrec.arrays import FloatArray
-from patrec.kernels.compiling import kernel
+from patrec.arrays import Array, FloatArray
+from patrec.kernels.compiling import inlined, kernel
 from patrec.kernels.pool import blocks, parallel_map
-from patrec.kernels.tiles import read_only, to_panels
-from patrec.kernels.vector import LANES, aligned, fma, full, load, minimum, padded, store, widen
+from patrec.kernels.tiles import read_only
+from patrec.kernels.vector import (
+    LANES,
+    Lanes,
+    aligned,
+    fma,
+    full,
+    load,
+    maximum,
+    minimum,
+    padded,
+    spread,
+    store,
+    widen,
+)
 
-_BLOCK_WORK = 2**24
+_BLOCK_WORK = 2**24  # multiplications
+_BLOCK_CELLS = 2**16  # of panels and results together, which then stay in the L2 cache
+_FARTHEST = 5e299
+_LN_ROOT_2_PI = float(np.log(2 * np.pi) / 2)
+
+
+class Scores(NamedTuple):
+    """Functions of x: constant − ½‖factor·(x − mean)‖², or constant + mean·x.
+
+    The last axis of `factors` tells which: as long as x for lower triangular matrices, 1 for their
+    diagonals, and 0 for linear functions.
+    """
+
+    constants: FloatArray
+    means: FloatArray
+    factors: FloatArray
+
+    @classmethod
+    def quadratic(cls, means: FloatArray, factors: FloatArray, constants: FloatArray) -> Self:
+        if factors.shape not in (means.shape, means.shape + means.shape[1:]):
+            raise ValueError(f"Means and factors differ: {means.shape, factors.shape}.")
+        factors = factors[..., None] if factors.ndim == 2 else factors
+        return cls(read_only(constants), read_only(means), read_only(factors))
+
+    @classmethod
+    def gaussian(
+        cls, means: FloatArray, factors: FloatArray, log_weights: FloatArray | float = 0.0
+    ) -> Self:
+        """ln (weight · N(x; μ, Σ))."""
+        return cls.quadratic(means, factors, log_peaks(factors) + log_weights)
+
+    @classmethod
+    def linear(cls, coefficients: FloatArray, constants: FloatArray) -> Self:
+        nothing = np.empty((*coefficients.shape, 0))
+        return cls(read_only(constants), read_only(coefficients), read_only(nothing))
+
+    @property
+    def block_rows(self) -> int:
+        work = _BLOCK_WORK // max(self.factors.size, 1)
+        return padded(1 + min(work, _BLOCK_CELLS // sum(self.means.shape)))
+
+    def of_panels(self, panels: FloatArray) -> FloatArray:
+        """Functions × rows, with the rows that fill up the last panel; finite however far."""
+        count, width = self.means.shape
+        if panels.shape[1] != width or self.constants.shape != (count,):
+            raise ValueError(f"Rows and means differ: {panels.shape[1], self.means.shape}.")
+        values = np.empty((count, len(panels) * LANES))
+        _evaluate(panels, *self, np.empty((width + 1) * LANES), values)
+        return values
+
+    def for_rows(
+        self,
+        X: FloatArray,
+        reduce: Callable[[FloatArray], Array],
+        n_jobs: int | None,
+        frame: "Frame | None" = None,
+    ) -> Array:
+        """What `reduce` makes of the values, block by block. It puts the rows on its first axis."""
+
+        def of_block(block: slice) -> Array:
+            return reduce(self.of_panels(panels_of(X[block], frame)))[: block.stop - block.start]
+
+        first, *others = blocks(len(X), self.block_rows) or [slice(0, 0)]
+        head = of_block(first)
+        result = np.empty((len(X), *head.shape[1:]), head.dtype)
+        result[first] = head
+
+        def fill(block: slice) -> None:
+            result[block] = of_block(block)
+
+        if others:
+            is_small = len(X) * (self.factors.size + self.means.size) < 2**21
+            parallel_map(fill, others, 1 if is_small else n_jobs)
+        return result
+
+
+class Frame(NamedTuple):
+    """Coordinates (x − origin)·gain, of values that are first clipped to ±reach."""
+
+    origin: FloatArray
+    gain: FloatArray
+    reach: float
 
 
 def log_densities(
@@ -26,46 +123,99 @@ def log_densities(
     >>> np.exp(log_densities(np.zeros((1, 1)), np.zeros((1, 1)), np.ones((1, 1)))).round(4)
     array([[0.3989]])
     """
-    diagonal = factors.ndim == 2
-    if means.shape[1:] != X.shape[1:] or factors.shape not in (
-        means.shape,
-        means.shape + X.shape[1:],
-    ):
-        raise ValueError(f"Rows, means and factors differ: {X.shape, means.shape, factors.shape}.")
-    diagonals = factors if diagonal else np.diagonal(factors, axis1=1, axis2=2)
-    constants = np.log(diagonals).sum(axis=1) - X.shape[1] / 2 * np.log(2 * np.pi)
-    means, factors = read_only(means), read_only(factors[..., None] if diagonal else factors)
-    result = np.empty((len(X), len(means)))
+    return Scores.gaussian(means, factors).for_rows(X, np.transpose, n_jobs)
 
-    def evaluate(block: slice) -> None:
-        count = block.stop - block.start
-        squares = aligned((len(means), padded(count)), np.float64)
-        centred = aligned((X.shape[1], LANES), np.float64)
-        _mahalanobis(to_panels(read_only(X[block])), means, factors, centred, squares)
-        result[block] = constants - squares[:, :count].T / 2
 
-    parallel_map(
-        evaluate, blocks(len(X), padded(min(4096, 1 + _BLOCK_WORK // factors.size))), n_jobs
-    )
-    return result
+def log_peaks(factors: FloatArray) -> FloatArray:
+    """ln N(μ; μ, Σ) for each Gaussian."""
+    diagonals = factors if factors.ndim == 2 else factors.diagonal(0, 1, 2)
+    return np.asarray(np.log(diagonals).sum(axis=1) - factors.shape[1] * _LN_ROOT_2_PI)
+
+
+def panels_of(X: FloatArray, frame: Frame | None = None) -> FloatArray:
+    """The rows as float64 panels (see `tiles`), the last one filled up with the last row."""
+    count, width = X.shape
+    origin, gain, reach = frame or Frame(np.zeros(width), np.ones(width), np.inf)
+    if origin.shape != (width,) or gain.shape != (width,):
+        raise ValueError(f"Rows and their frame differ: {X.shape, origin.shape, gain.shape}.")
+    shape = padded(count) // LANES, width, LANES
+    panels = aligned(shape, np.float64) if count > 8 * LANES else np.empty(shape)
+    _fill(read_only(X), read_only(origin), read_only(gain), reach, panels)
+    return panels
 
 
 @kernel
-def _mahalanobis(
+def _fill(
+    X: FloatArray, origin: FloatArray, gain: FloatArray, reach: float, panels: FloatArray
+) -> None:
+    last = X.shape[0] - 1
+    for panel in range(panels.shape[0]):
+        for lane in range(0, LANES, 4):  # four at once, so that the stores share a cache line
+            row = panel * LANES + lane
+            a, b, c, d = (
+                X[min(row, last)],
+                X[min(row + 1, last)],
+                X[min(row + 2, last)],
+                X[min(row + 3, last)],
+            )
+            for i in range(X.shape[1]):
+                cells = panels[panel, i]
+                cells[lane], cells[lane + 1] = a[i], b[i]
+                cells[lane + 2], cells[lane + 3] = c[i], d[i]
+        for i in range(X.shape[1]):
+            x = minimum(maximum(load(panels, (panel, i, 0)), -reach), reach)
+            store(panels, (panel, i, 0), (x - origin[i]) * gain[i])
+
+
+@kernel
+def _evaluate(
     panels: FloatArray,
+    constants: FloatArray,
     means: FloatArray,
     factors: FloatArray,
-    centred: FloatArray,
-    squares: FloatArray,
+    scratch: FloatArray,
+    values: FloatArray,
 ) -> None:
-    zero, diagonal = widen(full(0.0)), factors.shape[2] == 1
-    for gaussian in range(means.shape[0]):
-        for panel in range(panels.shape[0]):
+    zero, width = widen(full(0.0)), means.shape[1]
+    centred = scratch[
+        (-np.int64(scratch.ctypes.data) % 64) // 8 :
+    ]  # from the start of a cache line
+    for panel in range(panels.shape[0]):
+        for g in range(means.shape[0]):
             total = zero
-            for i in range(means.shape[1]):
-                store(centred, (i, 0), load(panels, (panel, i, 0)) - means[gaussian, i])
-                z = zero
-                for j in range(1 if diagonal else i + 1):
-                    z = fma(load(centred, (i if diagonal else j, 0)), factors[gaussian, i, j], z)
-                total = fma(z, z, total)
-            store(squares, (gaussian, panel * LANES), minimum(total, 1e300))
+            if constants[g] == -np.inf:
+                pass
+            elif factors.shape[2] == 0:
+                for i in range(width):
+                    total = fma(load(panels, (panel, i, 0)), spread(means, (g, i)), total)
+                total = total * -2.0
+            elif factors.shape[2] == 1:
+                for i in range(width):
+                    z = (load(panels, (panel, i, 0)) - means[g, i]) * factors[g, i, 0]
+                    total = fma(z, z, total)
+            else:
+                for i in range(width):
+                    store(centred, i * LANES, load(panels, (panel, i, 0)) - means[g, i])
+                total = _triangular_square(factors[g], centred, zero)
+            total = maximum(minimum(total * 0.5, _FARTHEST), -_FARTHEST)
+            store(values, (g, panel * LANES), constants[g] - total)
+
+
+@inlined
+def _triangular_square(factor: FloatArray, centred: FloatArray, zero: Lanes) -> Lanes:
+    """‖factor·centred‖², three rows at a time, so that each load serves three multiplications."""
+    total, odd = zero, len(factor) % 3
+    for i in range(odd):
+        z = zero
+        for j in range(i + 1):
+            z = fma(load(centred, j * LANES), spread(factor, (i, j)), z)
+        total = fma(z, z, total)
+    for i in range(odd, len(factor), 3):
+        a = b = c = zero
+        for j in range(i + 3):  # a few of the zeros above the diagonal come along
+            x = load(centred, j * LANES)
+            a = fma(x, spread(factor, (i, j)), a)
+            b = fma(x, spread(factor, (i + 1, j)), b)
+            c = fma(x, spread(factor, (i + 2, j)), c)
+        total = fma(a, a, fma(b, b, fma(c, c, total)))
+    return total

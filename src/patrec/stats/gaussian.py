@@ -1,6 +1,7 @@
 """Class means and covariances, and ways to steady the covariances."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -8,9 +9,11 @@ from scipy.linalg import lapack
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.errors import InputError
-from patrec.stats.sampling import rows_by_class
+from patrec.kernels.moments import class_moments
+from patrec.kernels.pool import checkpoint
+from patrec.stats.scaling import Scaling
 
-_MOST_ENTRIES = 2**27  # of all covariance matrices together: 1 GiB
+MOST_ENTRIES = 2**27  # of all covariance matrices together: 1 GiB
 VARIANCE_FLOOR = 1e-9  # of the standardised data's
 LEAST_SHARE = 1e-3  # of its total variance, for a feature that is constant within every class
 
@@ -28,50 +31,67 @@ class Moments:
 
     @classmethod
     def of(cls, X: FloatArray, labels: IntArray, n_classes: int, covariance: str) -> Self:
-        n_features, n_scatters = X.shape[1], 1 if covariance == "shared" else n_classes
-        shape = (n_features,) if covariance == "diagonal" else (n_features, n_features)
         if covariance != "diagonal":
-            require_room(n_scatters, n_features)
-        means, scatters = np.zeros((n_classes, n_features)), np.zeros((n_scatters, *shape))
-        for label, rows in enumerate(rows_by_class(labels, n_classes)):
-            if len(rows):
-                offsets = X[rows]
-                means[label] = offsets.mean(axis=0)
-                offsets -= means[label]
-                scatter = (offsets**2).sum(axis=0) if len(shape) == 1 else offsets.T @ offsets
-                scatters[label % n_scatters] += scatter
-        return cls(np.bincount(labels, minlength=n_classes), means, scatters)
+            require_room(1 if covariance == "shared" else n_classes, X.shape[1])
+        return cls(*class_moments(X, labels, n_classes, covariance))
+
+    @classmethod
+    def standardising(
+        cls, X: FloatArray, labels: IntArray, n_classes: int, covariance: str
+    ) -> tuple[Scaling, Self]:
+        """The scaling of raw rows, and their moments after it, mostly without rescaling them."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            raw = cls.of(X, labels, n_classes, covariance)
+            offsets = raw.means - raw.means[labels[0]]
+            shift = raw.counts @ offsets / len(X)
+            offsets -= shift
+            squares = _diagonals(raw.scatters).sum(axis=0) + raw.counts @ (offsets * offsets)
+        sizes = np.maximum(np.sqrt(squares), np.abs(raw.means).max(axis=0))
+        if not ((sizes < 1e100) & ((sizes > 1e-100) | (sizes == 0))).all():  # squares may be lost
+            scaling = Scaling.standardising(X)
+            return scaling, cls.of(scaling.transform(X), labels, n_classes, covariance)
+        scale = np.where(squares > 0, np.sqrt(squares / len(X)), 1.0)
+        scatters = raw.scatters / (scale * (scale if covariance == "diagonal" else scale[:, None]))
+        scaling = Scaling(raw.means[labels[0]] + shift, scale)
+        return scaling, cls(raw.counts, scaling.transform(raw.means), scatters)
 
     def covariances(self, pooling: float, shrinkage: float) -> FloatArray:
-        """Unbiased estimates, moved toward the pooled one and then toward its diagonal.
-
-        A class of one sample has no estimate of its own and takes the pooled one.
-        """
-        freedom, pooled = (self.counts - 1).clip(0), self.pooled()
-        covariances: FloatArray = pooled[None].copy()
-        if len(self.scatters) == len(freedom):
-            freedom = freedom.reshape(-1, *[1] * pooled.ndim)
-            own = np.where(freedom > 0, self.scatters / freedom.clip(1), pooled)
-            covariances = (1 - pooling) * own + pooling * pooled
-        added = shrinkage * self.target() + VARIANCE_FLOOR
-        covariances *= 1 - shrinkage
-        covariances += added if pooled.ndim == 1 else np.diag(added)
+        """Unbiased estimates, moved toward the pooled one and then toward its diagonal."""
+        common = (1 - shrinkage) * pooling * self.pooled
+        diagonal = common if common.ndim == 1 else common.reshape(-1)[:: len(common) + 1]
+        diagonal += shrinkage * self.target + VARIANCE_FLOOR
+        covariances = (1 - shrinkage) * (1 - pooling) * self.own
+        covariances += common
         return covariances
 
+    @cached_property
+    def own(self) -> FloatArray:
+        """Unbiased estimates. A class of one sample has none, and takes the pooled one."""
+        if len(self.scatters) < len(self.counts):
+            return self.pooled[None]
+        own: FloatArray = (self.scatters.T / np.maximum(self.counts - 1, 1)).T
+        own[self.counts < 2] = self.pooled
+        return own
+
+    @cached_property
     def pooled(self) -> FloatArray:
         """The unbiased estimate of a covariance that all classes share."""
         freedom = self.counts.sum() - np.count_nonzero(self.counts)
-        return np.asarray(self.scatters.sum(axis=0) / max(freedom, 1))
+        return np.ascontiguousarray(self.scatters.sum(axis=0) / max(freedom, 1))
 
+    @cached_property
     def target(self) -> FloatArray:
         """The pooled variances. A feature that is constant within every class still needs one."""
-        pooled = self.pooled()
-        return np.maximum(pooled if pooled.ndim == 1 else pooled.diagonal(), LEAST_SHARE)
+        return np.asarray(np.maximum(_diagonals(self.pooled[None])[0], LEAST_SHARE))
+
+
+def _diagonals(matrices: FloatArray) -> FloatArray:
+    return matrices if matrices.ndim == 2 else matrices.diagonal(0, 1, 2)
 
 
 def require_room(count: int, n_features: int, remedy: str = 'covariance="diagonal"') -> None:
     """Refuse `count` covariance matrices that are too large to hold."""
-    if count * n_features**2 > _MOST_ENTRIES:
+    if count * n_features**2 > MOST_ENTRIES:
         raise InputError(
             f"Covariance matrices of {n_features:,} features would take over 1 GiB. "
             f"Use {remedy}, or reduce the features first, by PCA for example."
@@ -82,7 +102,12 @@ def inverse_factors(covariances: FloatArray) -> FloatArray:
     """L⁻¹ for each Σ = LLᵀ, or for each diagonal of variances."""
     if covariances.ndim == 2:
         return covariances**-0.5
-    return np.array([lapack.dtrtri(lower, lower=1)[0] for lower in np.linalg.cholesky(covariances)])
+    factors = np.array(covariances, np.float64, order="C")
+    for factor in factors:  # in place: to LAPACK, which counts by columns, these are upper ones
+        checkpoint()
+        if lapack.dpotrf(factor.T, overwrite_a=1)[1] or lapack.dtrtri(factor.T, overwrite_c=1)[1]:
+            raise np.linalg.LinAlgError("A covariance matrix is not positive definite.")
+    return factors
 
 
 def nonsingular(covariance: FloatArray) -> FloatArray:

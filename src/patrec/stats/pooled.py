@@ -7,23 +7,21 @@ import numpy as np
 
 from patrec.arrays import BoolArray, FloatArray, IntArray
 from patrec.stats.gaussian import LEAST_SHARE, Moments
-from patrec.stats.scaling import Scaling
+from patrec.stats.scaling import GuardedScaling, Scaling
+
+_ROWS_TO_SCALE = 10_000
 
 
 @dataclass(frozen=True)
 class Pooled:
     """All is in the data's units, and is worked out when first asked for.
 
-    >>> Pooled(np.array([[0.0], [2], [10], [12]]), np.array([0, 0, 1, 1])).variances.round(6)
+    >>> Pooled(np.array([[0.0], [2], [10], [12]]), np.array([0, 0, 1, 1])).variances
     array([2.])
     """
 
     X: FloatArray
     labels: IntArray
-
-    @cached_property
-    def scaling(self) -> Scaling:
-        return Scaling.standardising(self.X)
 
     @cached_property
     def varies(self) -> BoolArray:
@@ -33,22 +31,31 @@ class Pooled:
     @cached_property
     def least(self) -> FloatArray:
         """The variance to give a column that is constant within a class."""
-        return LEAST_SHARE * self.scaling.scale**2
+        return LEAST_SHARE * guarded_deviations(self.X, constant=1) ** 2
 
     @cached_property
     def variances(self) -> FloatArray:
-        return np.asarray(self._moments("diagonal").target() * self.scaling.scale**2)
+        within = self._moments("diagonal").pooled
+        return np.where(within > 1e-20 * self.least, within, self.least)
 
     @cached_property
     def covariance(self) -> FloatArray:
         """Moved toward its diagonal, the more the fewer the rows are for the features."""
         moments, n_features = self._moments("shared"), self.X.shape[1]
         freedom = len(self.X) - len(moments.counts)
-        shrinkage = max(1e-3, (n_features / (n_features + freedom)) ** 2)
-        covariance = moments.covariances(1, shrinkage)[0]
-        np.fill_diagonal(covariance, moments.target())
-        return np.asarray(covariance * np.outer(self.scaling.scale, self.scaling.scale))
+        covariance = (1 - max(1e-3, (n_features / (n_features + freedom)) ** 2)) * moments.pooled
+        np.fill_diagonal(covariance, self.variances)
+        return np.asarray(covariance)
 
     def _moments(self, covariance: str) -> Moments:
-        X = self.scaling.transform(self.X)
-        return Moments.of(X, self.labels, int(self.labels.max()) + 1, covariance)
+        return Moments.of(self.X, self.labels, int(self.labels.max()) + 1, covariance)
+
+
+def guarded_deviations(X: FloatArray, constant: float) -> FloatArray:
+    """Of the columns, whatever a wild reading does. One that never varies gets `constant`."""
+    deviations = GuardedScaling.fit(X[:: 1 + len(X) // _ROWS_TO_SCALE]).scaling.scale
+    if (flat := np.isinf(deviations)).any():  # in the sample, at least
+        values = X[:, flat]
+        varies = (values[0] != values).any(axis=0)
+        deviations[flat] = np.where(varies, Scaling.standardising(values).scale, constant)
+    return deviations

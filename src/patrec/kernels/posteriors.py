@@ -1,0 +1,45 @@
+"""From ln (prior · density), as classes × rows, to posteriors and the best class."""
+
+import numpy as np
+
+from patrec.arrays import FloatArray, IntArray
+from patrec.kernels.compiling import kernel
+from patrec.kernels.vector import LANES, full, load, maximum, minimum, store, where, widen
+
+_CLOSE = 1e-12  # scores that differ by more have different posteriors
+
+
+def to_log_posteriors(joint: FloatArray) -> FloatArray:
+    """In place.
+
+    >>> np.exp(to_log_posteriors(np.log([[1.0], [3.0]])))
+    array([[0.25],
+           [0.75]])
+    """
+    joint -= joint.max(axis=0)
+    joint -= np.log(np.exp(np.maximum(joint, -50)).sum(axis=0))  # exp is slow where it underflows
+    return joint
+
+
+def most_probable(joint: FloatArray) -> IntArray:
+    """The first class of the largest posterior. The rows fill whole panels."""
+    best, lead = np.empty((2, joint.shape[1]))
+    _best(joint, best, lead)
+    if lead.min() < _CLOSE:
+        close = lead < _CLOSE
+        best[close] = np.exp(to_log_posteriors(joint)[:, close]).argmax(axis=0)
+    return best.astype(np.intp)
+
+
+@kernel
+def _best(joint: FloatArray, best: FloatArray, lead: FloatArray) -> None:
+    zero = widen(full(0.0))
+    for column in range(0, joint.shape[1], LANES):
+        top, second, place = load(joint, (0, column)), zero - np.inf, zero
+        for k in range(1, joint.shape[0]):
+            value = load(joint, (k, column))
+            place = where(value > top, zero + k, place)
+            second = maximum(minimum(value, top), second)
+            top = maximum(value, top)
+        store(best, column, place)
+        store(lead, column, top - second)
