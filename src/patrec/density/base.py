@@ -21,9 +21,8 @@ class Density(DensityMixin, BaseEstimator):
         return self
 
     def fit_among(self, X: FloatArray, pooled: Pooled) -> Self:
-        """Fit to the checked rows of one class. What is "auto" leans on the spread within all."""
+        """Fit a new copy to one class's checked rows. What is "auto" leans on `pooled`."""
         self.n_features_in_ = X.shape[1]
-        vars(self).pop("feature_names_in_", None)
         self._fit(X, pooled)
         return self
 
