@@ -8,6 +8,7 @@ CORE_CHECKS = [
     "test_neighbours.py::test_ties_go_to_the_earlier_row_at_any_offset",
     "test_neighbours.py::test_tight_clusters_far_apart_are_resolved",
     "test_hull.py",
+    "test_partition.py",
     "test_gaussian.py",
     "test_smo.py::test_every_fold_and_c_is_solved_as_if_alone",
     "test_smo.py::test_values_and_tallies_follow_from_the_kernel_matrix",

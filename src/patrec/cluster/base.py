@@ -66,7 +66,7 @@ def count_distinct(X: FloatArray, most: int) -> int:
     2
     """
     row = np.dtype((np.void, X.shape[1] * X.itemsize))
-    seen: set[bytes] = set()
+    seen: set[Any] = set()
     start, size = 0, 2 * most
     while start < len(X) and len(seen) < most:  # nearly always, the first few rows settle it
         seen.update(np.add(X[start : start + size], 0, order="C").view(row).ravel().tolist())

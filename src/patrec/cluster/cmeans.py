@@ -134,7 +134,7 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
             for step in history or ():
                 labels, step["labels"] = step["labels"], np.full(len(X), -1, np.int32)
                 step["labels"][kept] = labels
-        vars(self).pop("history_", None)
+        self.__dict__.pop("history_", None)
         if history is not None:
             self.history_ = history
         if not solution.converged:
@@ -165,7 +165,7 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
         start = self.init if isinstance(self.init, str) else None
         refine = start == "k-means++" if self.refine == "auto" else self.refine
         random = np.random.default_rng(seed_from(self.random_state) if start or refine else 0)
-        vars(self).pop("inertia_curve_", None)
+        self.__dict__.pop("inertia_curve_", None)
         centres, sample = None if start else self._given_centres(), None
         if centres is not None:
             require_distinct(rows.X, count := len(centres))

@@ -19,6 +19,7 @@ from patrec.kernels.pool import single_blas_thread
 _MOST_CLUSTERS = 200
 _FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 2000, 20_000, 500_000
 _MOST_KNEES, _MOST_PAIRS = 10, 16
+_POLISHED_WORK = 1e7
 _BLUNT = 1.3  # a knee must be sharper than this
 
 
@@ -33,10 +34,14 @@ def count_clusters(rows: Rows, most: int | None, random: Generator) -> Count:
     size = max(min(_MOST_VALUES // rows.X.shape[1], _MOST_ROWS), _FEWEST_ROWS, 20 * (most or 0))
     rows = _sample(rows, size, random)
     most = most or min(int(2 * len(rows) ** 0.5), max(len(rows) // 3, 2), _MOST_CLUSTERS)
-    centres, curve = _curve(rows, count_distinct(rows.X, most + 2), random)
+    # The curve goes well past `most`, as its first solutions are poor and would feign a knee.
+    centres, curve = _curve(rows, count_distinct(rows.X, most + 2 + most // 4), random)
     sharpness = knee_sharpness(curve)
+    # Rounded readings are spread over their step, since the gaps between them are no valleys.
+    steps = _rounding_steps(rows.X)
+    X = rows.X - rows.origin + steps * random.uniform(-0.5, 0.5, rows.X.shape)
+    sharpness[curve < rows.weights.sum() * np.square(steps).sum() / 12] = 1
     knees = np.sort(np.argsort(-sharpness[:most], kind="stable")[:_MOST_KNEES])
-    X = _dithered(rows.X - rows.origin, random)
     shares = rows.weights / rows.weights.sum()
     counts = shares / np.square(shares).sum()  # they add up to the effective number of rows
     chosen = borders = 0
@@ -50,7 +55,7 @@ def count_clusters(rows: Rows, most: int | None, random: Generator) -> Count:
             depths = [valley_depth(X, counts, solution.labels, j, k) for j, k in tested]
         if _are_real(depths, sharpness[knee], sharpness[chosen] if chosen else np.inf):
             chosen, borders = knee, len(pairs)
-    return Count(rows, centres[chosen], curve)
+    return Count(rows, centres[chosen], curve[: most + 1])
 
 
 def _are_real(depths: list[float], sharpness: float, former_sharpness: float) -> bool:
@@ -81,7 +86,9 @@ def _curve(rows: Rows, most: int, random: Generator) -> tuple[list[FloatArray], 
     centres, curve = [], []
     for count in range(most, 0, -1):
         tolerance = 1e-4 * count * solution.inertia / solution.masses.sum()
-        descend = polish if len(rows) < 8 * count * rows.X.shape[1] else batch
+        # Transfers are slow, and matter where clusters are small for their dimension.
+        is_small = len(rows) < count * min(8 * rows.X.shape[1], 100)
+        descend = polish if is_small and count * rows.X.size < _POLISHED_WORK else batch
         solution = descend(rows, merged(solution.centres, solution.masses, count), 30, tolerance)
         centres.append(solution.centres)
         curve.append(solution.inertia)
@@ -99,7 +106,8 @@ def knee_sharpness(curve: FloatArray) -> FloatArray:
     if len(curve) == 1:
         return np.ones(1)
     gains = isotonic_regression(-np.diff(curve), increasing=False).x.clip(curve[0] * 1e-30 + 1e-300)
-    return np.r_[1, gains[:-1] / gains[1:], 1 if curve[-1] > curve[0] * 1e-20 else np.inf]
+    last = 1 if curve[-1] > curve[0] * 1e-20 else np.inf
+    return np.asarray(np.r_[1, gains[:-1] / gains[1:], last])
 
 
 def _neighbours(solution: Solution) -> IntArray:
@@ -113,12 +121,12 @@ def _neighbours(solution: Solution) -> IntArray:
     squares = cdist(centres, centres, "sqeuclidean")
     j, k = minimum_spanning_tree(1 + np.sqrt(squares / (squares.max() or 1))).nonzero()
     costs = squares[j, k] / (1 / masses[j] + 1 / masses[k])
-    return clusters[np.c_[j, k][np.argsort(costs, kind="stable")]]
+    return np.asarray(clusters[np.c_[j, k][np.argsort(costs, kind="stable")]])
 
 
-def _dithered(X: FloatArray, random: Generator) -> FloatArray:
-    """Rounded readings spread over their step, since the gaps between them are no valleys."""
+def _rounding_steps(X: FloatArray) -> FloatArray:
+    """Each column's least step between values, if that occurs at least four times; else 0."""
     steps = np.diff(np.sort(X, axis=0), axis=0)
     least = np.where(steps > 0, steps, np.inf).min(axis=0, initial=np.inf)
     is_rounded = ((steps > 0) & (steps < 1.01 * least)).sum(axis=0) >= 4
-    return np.asarray(X + np.where(is_rounded, least, 0) * random.uniform(-0.5, 0.5, X.shape))
+    return np.where(is_rounded, least, 0)

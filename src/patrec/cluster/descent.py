@@ -1,6 +1,6 @@
 """The two ways in which C-means lowers J: all rows at once, or one by one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ from patrec.kernels.regrouping import transfer_rows
 
 History: TypeAlias = list[dict[str, Any]]
 
-_POLISHES = 20
+_POLISHES, _RECOUNTS = 20, 4
 _TRANSFER_WORK = 2e8  # multiplications between two looks at Ctrl-C
 
 
@@ -45,22 +45,32 @@ def batch(
 def _descend(
     partition: Partition, max_iter: int, tolerance: float, history: History | None = None
 ) -> Solution:
-    moved, steps, converged = partition.assign(), 0, False
-    while steps < max_iter and not converged:
-        steps += 1
-        shift = partition.place(_means(partition))
-        if history is not None:
-            history.append(_batch_step(partition, moved))
-        settled, moved = not moved, partition.assign()
-        converged = (settled and not moved) or (shift <= tolerance and partition.counts.all())
-    return _solution(partition, steps, bool(converged or not moved))
+    moved, steps = partition.assign(), 0
+    for _ in range(_RECOUNTS):
+        converged = False
+        while steps < max_iter and not converged:
+            steps += 1
+            shift = partition.place(_means(partition))
+            if history is not None:
+                history.append(_batch_step(partition, moved))
+            settled, moved = not moved, partition.assign()
+            converged = settled and not moved
+            converged |= shift <= tolerance and bool(partition.counts.all())
+        solution = _solution(partition, steps, bool(converged or not moved))
+        if moved or steps == max_iter:
+            break
+        # The running sums lose their digits when a wild row passes through a cluster.
+        errors = np.square(_means(partition) - partition.centres).sum(axis=1)
+        if _weighted_sum(solution.masses, errors) <= 1e-14 * solution.inertia:
+            break
+    return solution
 
 
 def _means(partition: Partition) -> FloatArray:
     """An empty cluster takes the row that is farthest from its centre, and is not alone there."""
     if (means := partition.means()) is None:
         squares, counts = partition.measure(), partition.counts
-        empty, taken = np.flatnonzero(counts == 0), []
+        empty, taken = np.flatnonzero(counts == 0), list[int]()
         last = len(squares) - min(len(squares), len(counts))  # others may be alone
         farthest = np.argpartition(squares, last)[last:]
         for row in farthest[np.argsort(-squares[farthest], kind="stable")]:
@@ -102,6 +112,9 @@ def transfer(
             history.append(_step("transfer", means + rows.origin, labels, inertia, moved=moved))
         converged = not moved or np.square(means - before).sum() <= tolerance
     partition.place(means + rows.origin)
+    if converged and not moved:
+        # No batch step moves a row now, unless rounding or copies of a row misled the transfers.
+        return replace(_descend(partition, max_iter, 0), steps=steps)
     partition.assign()
     return _solution(partition, steps, bool(converged))
 

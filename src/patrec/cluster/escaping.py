@@ -37,9 +37,11 @@ def escape(
     search = _Search(searched, centres, random, history if searched is rows else None)
     if 1 < count < len(searched):
         search.split_and_merge()
+        reached = search.best.inertia
         search.start_anew()
         search.swap()
-        search.split_and_merge()
+        if search.best.inertia < reached * (1 - 1e-5):
+            search.split_and_merge()
     return largest_first(polish(rows, search.best.centres, _STEPS, search.tolerance / 100))
 
 
@@ -93,9 +95,11 @@ class _Search:
 
     def swap(self) -> None:
         """Put a centre on a far row, which may be worth a cluster of its own."""
-        for _ in range(min(40 // self.count, 6)):
+        for _ in range(8):
             centres, errors = self.best.centres.copy(), self.rows.weights * self.best.squares
-            row = self._draw(errors * (errors / (errors.max() or 1)))
+            if errors.max() <= 0.01 * self.best.inertia:
+                break
+            row = self._draw(np.square(errors / errors.max()))
             centres[self.random.integers(self.count)] = self.rows.X[row]
             self._offer(self._descend(centres), "swap")
 

@@ -64,7 +64,7 @@ def densest(rows: Rows, count: int, random: Generator) -> FloatArray:
     X = rows.X[np.argsort(sparseness, kind="stable")]
 
     def kept_apart(square: float) -> list[int]:
-        chosen, free = [], np.ones(len(X), bool)
+        chosen, free = list[int](), np.ones(len(X), bool)
         while len(chosen) < count and free.any():
             chosen.append(int(free.argmax()))
             free &= np.square(X - X[chosen[-1]]).sum(axis=1) > square
@@ -77,12 +77,13 @@ def densest(rows: Rows, count: int, random: Generator) -> FloatArray:
     else:
         square = 0
     # At the largest d, the last rows chosen are on the fringes.
-    return X[np.resize(kept_apart(square * 0.7), count)]
+    return np.take(X, np.resize(kept_apart(square * 0.7), count), axis=0)
 
 
 def max_min(rows: Rows, count: int, _: Generator) -> FloatArray:
     """The first row, then each time the row farthest from its nearest centre."""
-    return rows.X[np.resize([row for row, _ in islice(farthest_points(rows.X), count)], count)]
+    chosen = [row for row, _ in islice(farthest_points(rows.X), count)]
+    return np.take(rows.X, np.resize(chosen, count), axis=0)
 
 
 def hierarchical(rows: Rows, count: int, random: Generator) -> FloatArray:

@@ -30,25 +30,35 @@ def valley_depth(X: FloatArray, weights: FloatArray, labels: IntArray, j: int, k
     places = offsets @ (line / length)
     asides = (np.einsum("ij,ij->i", offsets, offsets) / length - places**2).clip(0)
     near = asides <= max(np.sort(asides[rows])[int(0.8 * len(rows))] for rows in own) + 1e-9
-    near[own[0]] |= len(own[0]) < 40
-    near[own[1]] |= len(own[1]) < 40
     for side, rows in enumerate(own):
+        near[rows] |= len(rows) < 40  # a small cluster has no rows to spare
         inward = 1 - places[rows] if side else places[rows]
         unbiased = _without_self(inward, asides[rows], weights[rows])
         places[rows] = 1 - unbiased if side else unbiased
     low, high = (np.sort(places[rows])[len(rows) // 2] for rows in own)
     if not high > low:
         return 0.0
-    order = np.flatnonzero(near)[np.argsort(places[near])]
-    places, totals = (places[order] - low) / (high - low), np.r_[0, np.cumsum(weights[order])]
+    places, pair = (places - low) / (high - low), np.concatenate(own)
+    # In many dimensions the cylinder is wide, and a third cluster may fill the valley. The pair's
+    # own rows also thin out where other clusters take over, so they must do that fourfold.
+    return max(_depth(places[near], weights[near], 1), _depth(places[pair], weights[pair], 4))
+
+
+def _depth(places: FloatArray, weights: FloatArray, ratio: float) -> float:
+    """The evidence that some window between 0 and 1 is over `ratio` times sparser than both."""
+    order = np.argsort(places)
+    places, totals = places[order], np.r_[0, np.cumsum(weights[order])]
 
     def count(starts: FloatArray, stops: FloatArray) -> FloatArray:
-        return totals[np.searchsorted(places, stops)] - totals[np.searchsorted(places, starts)]
+        before, through = np.searchsorted(places, starts), np.searchsorted(places, stops)
+        return np.asarray(totals[through] - totals[before])
 
     ends = np.array([0.0, 1.0])[:, None, None]
     peaks = count(ends - _PEAKS[:, None], ends + _PEAKS[:, None])
     peaks = (peaks - 1).clip(0)  # a window that is centred on a row holds that one anyway
-    depths = _excess(peaks, 2 * _PEAKS[:, None], count(*_VALLEYS.T), np.diff(_VALLEYS)[:, 0])
+    depths = _excess(
+        peaks, 2 * _PEAKS[:, None], count(*_VALLEYS.T), np.diff(_VALLEYS)[:, 0] / ratio
+    )
     return float(depths.max(axis=1).min(axis=0).max())
 
 

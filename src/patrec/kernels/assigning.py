@@ -82,7 +82,7 @@ def assign(
         _search_panel(X, due, first + LANES, panel, centres, found)
         for lane in range(min(LANES, count - first)):
             row = due[first + lane]
-            label, gap = np.int64(found[0, lane]), found[1, lane] / centres.scale
+            label, gap = int(found[0, lane]), found[1, lane] / centres.scale
             if not gap > 0:
                 label, gap = _search_exactly(X, row, centres.exact)
             limits[row] = centres.drift[label] + gap
@@ -112,7 +112,9 @@ def _search_panel(
             for _ in range(min(share, stop - ahead)):
                 prefetch_row(X, due[ahead])
                 ahead += 1
-        tile = products(centres.rough, (j, j + 1, j + 2, j + 3, j + 4, j + 5), panel, np.int64(0))
+        tile = products(
+            centres.rough, (j, j + 1, j + 2, j + 3, j + 4, j + 5), panel, len(panel) - 1
+        )
         for k in range(TILE_ROWS):
             bound = fma(tile[k], -2.0, spread(centres.lengths, j + k))
             label = where(bound < best, index, label)

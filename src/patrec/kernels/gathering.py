@@ -69,7 +69,9 @@ def _emit_transposition(context: Any, builder: Any, signature: Any, values: Any)
         row = builder.load(at(rows, builder.add(builder.add(first, lane), lane.type(offset))))
         shifted = builder.fmul(builder.fsub(doubles(at(X, row, feature)), origins), scales)
         pieces.append(builder.fptrunc(shifted, ir.VectorType(ir.FloatType(), _FEATURES)))
-    block = [_shuffle(builder, *pieces[k : k + 2], list(range(_ROWS))) for k in range(0, _ROWS, 2)]
+    block = [
+        _shuffle(builder, pieces[k], pieces[k + 1], [*range(_ROWS)]) for k in range(0, _ROWS, 2)
+    ]
     # A perfect shuffle of the whole block, done log₂(rows) times, transposes it.
     interleaved = [k // 2 + k % 2 * _ROWS for k in range(2 * _ROWS)]
     for _ in range(_ROWS.bit_length() - 1):

@@ -99,6 +99,8 @@ def transfer_rows(
         target = j
         least = masses[j] / (masses[j] - weight) * squared_distance(X, row, means, j) * _CLEARLY
         for k in range(len(means)):
+            if masses[k] * (X[row, 0] - means[k, 0]) ** 2 >= least * (masses[k] + weight):
+                continue  # in few dimensions, one feature rules out most centres
             cost = masses[k] * squared_distance(X, row, means, k)
             if cost < least * (masses[k] + weight) and k != j:
                 target, least = k, cost / (masses[k] + weight)
@@ -142,7 +144,8 @@ def merge_pairs(
                     if partners[j] < 0 or cost < costs[j]:
                         costs[j], partners[j] = cost, k
             continue
-        gone = partners[j]
+        j, gone = min(j, partners[j]), max(j, partners[j])
+        partners[j] = -1
         _absorb(means, masses, j, means, gone, masses[gone])
         masses[gone] = 0
         merges -= 1

@@ -1,5 +1,7 @@
 """Clusterings whose clusters are centres."""
 
+import numpy as np
+
 from patrec.cluster.cmeans import CMeans
 from patrec.store.parts.claims import ESTIMATOR, THREADS, Claims, Contents, Rules, within
 
@@ -10,8 +12,11 @@ CONTENTS: Contents = {
 }
 
 
-def _labels(model: CMeans) -> Claims:
+def _cmeans(model: CMeans) -> Claims:
     yield "labels_", within(model.labels_, len(model.cluster_centers_))
+    if (curve := getattr(model, "inertia_curve_", None)) is not None:
+        is_list = isinstance(curve, np.ndarray) and curve.ndim == 1 and curve.dtype == float
+        yield "inertia_curve_", is_list and len(curve) >= model.n_clusters_
 
 
-RULES: Rules = {CMeans: _labels}
+RULES: Rules = {CMeans: _cmeans}
