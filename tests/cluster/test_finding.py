@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.datasets import load_digits
 
 from patrec import DataNote, InputError
 from patrec.cluster import error_rate, find_clusters
@@ -154,3 +155,13 @@ def test_identical_rows_are_one_cluster():
 def test_bad_input_is_refused(X, options, message):
     with pytest.raises(InputError, match=message):
         find_clusters(X, **options)
+
+
+def test_pixels_keep_their_units():
+    assert find_clusters(load_digits().data[:300], n_clusters=10).scaling == "none"
+
+
+def test_a_rare_value_in_a_column_of_zeros_is_no_fault():
+    table = TABLE.assign(alarm=(np.arange(len(Y)) == 7) * 1.0, kind=["odd"] + ["usual"] * 239)
+    assert find_clusters(table, Y, n_clusters=4).error_rate == 0
+    assert find_clusters(table[["alarm"]].assign(b=np.arange(240) == 9)).n_clusters >= 1

@@ -85,6 +85,8 @@ class Clustering:
         """What was found, in plain words."""
         size = f"{counted(len(self.labels), self.noun)}, {counted(len(self.features), 'feature')}"
         how = "chosen from the data" if self.was_chosen else "asked for"
+        if self.was_chosen and self.n_clusters == 1:
+            how += ", in which no groups stand apart. To divide it all the same, give --clusters"
         lines = [
             ("Data", f"{size}: {listed(self.features)}".removesuffix(": ")),
             ("Clusters", f"{self.n_clusters}, by {self.method}; the number was {how}"),

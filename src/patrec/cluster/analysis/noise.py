@@ -32,11 +32,11 @@ def featureless(X: FloatArray, sources: Sequence[str]) -> BoolArray:
 
 
 def differ_by_cluster(X: FloatArray, labels: IntArray) -> BoolArray:
-    """Whether each feature's mean does, by the F test."""
+    """Whether each standardised feature's mean does, by the F test."""
     count = int(labels.max()) + 1
     within = Moments.of(X, labels, count, "diagonal").scatters.sum(axis=0)
     between = len(X) * X.var(axis=0) - within
-    ratios = between.clip(0) * (len(X) - count) / ((count - 1) * within + 1e-300)
+    ratios = between.clip(0) * (len(X) - count) / ((count - 1) * within + 1e-9)
     return np.asarray(fdtrc(count - 1, len(X) - count, ratios) < _CHANCE / X.shape[1])
 
 

@@ -17,11 +17,11 @@ from patrec.cluster.analysis.measurements import Measurements
 from patrec.cluster.analysis.noise import differ_by_cluster, featureless
 from patrec.cluster.shapes import Shapes, rounding_variances
 from patrec.stats.gaussian import Moments
-from patrec.stats.magnitudes import is_graded
 
 SCALES = ("auto", "standard", "none")
 MOST_FEATURES_FOR_FULL = 100
 _ALIKE = 1.25  # scalings that differ by less give the same clusters
+_MOST_COMPARED = 200  # clusters
 _MARGIN = 2  # of log-likelihood
 _FEWEST_TO_BE_SURE = 1000  # rows
 
@@ -45,6 +45,8 @@ def fixed_weighing(measured: Measurements, scale: str) -> Weighing:
         return Weighing(scale, measured.deviations)
     weights, sources = np.ones(len(measured.deviations)), np.array(measured.sources)
     # Two categories lie √2 apart, as two values of a standardised column do on average.
+    is_flag = ~_are_measured(measured)
+    weights[is_flag] = 2**0.5 / np.ptp(measured.standard[:, is_flag], axis=0).clip(2)
     for text in measured.columns.texts:
         marks = sources == text.name
         weights[marks] = measured.deviations[marks] * (2**0.5 if text.width == 1 else 1)
@@ -55,6 +57,12 @@ def best_weighing(
     measured: Measurements, Z: FloatArray, count: int | None, partition: Partitioner
 ) -> Weighing:
     """Z has some of the standardised rows. `partition` makes `count` clusters; None is "auto"."""
+    if not measured.columns.texts and _share_a_scale(measured):
+        return fixed_weighing(measured, "none")
+    is_stray = np.abs(Z[:, : len(measured.columns.numbers)]).max(axis=1, initial=0) > 5
+    if is_stray.sum() < 10:  # any partition that sets one aside would win
+        Z = Z[~is_stray]
+    count = count and min(count, _MOST_COMPARED)
     contest, sources = _Contest(measured, Z, partition), np.array(measured.sources)
     every = np.ones(Z.shape[1], bool)
     is_noise = featureless(Z, measured.sources) & ~np.isin(sources, measured.use)
@@ -111,22 +119,22 @@ class _Contest:
                 entries.append(_Entry(weighing, labels, merit))
             return max(entries, key=lambda each: each.merit)
 
-        if self.is_number.all() and _share_a_scale(self.measured):
-            return enter("none", self.measured.deviations)
         best = enter("standard", standard)
         if not numbers.any():
             return best
         enter("none", self.measured.deviations)
-        labels = enter("range", 1 / np.ptp(self.Z, axis=0).clip(1)).labels
+        low, high = np.quantile(self.Z, [0.005, 0.995], axis=0)
+        labels = enter("range", 1 / (high - low).clip(1)).labels
         scatters = Moments.of(self.Z, labels, int(labels.max()) + 1, "diagonal").scatters
         variances = scatters.sum(axis=0) / len(self.Z) + self.floor + 1e-6
-        return enter("within", variances.clip(max=1) ** -0.5)
+        is_spread = self.Z.var(axis=0) > 1e-6  # but for stray rows, a column may be constant
+        return enter("within", np.where(is_spread, variances.clip(max=1) ** -0.5, standard))
 
 
 def _are_measured(measured: Measurements) -> BoolArray:
     """Whether each feature is a number with over two values; filled gaps aside."""
-    values = measured.values[:: 1 + len(measured.values) // 2000]
-    graded = is_graded(np.where(np.isnan(values), np.fmin.reduce(values), values))
+    values = measured.values
+    graded = ((np.fmin.reduce(values) < values) & (values < np.fmax.reduce(values))).any(axis=0)
     return np.asarray(graded & (np.arange(len(graded)) < len(measured.columns.numbers)))
 
 
