@@ -10,6 +10,7 @@ Read them in this order:
 - `gaussian`, `posteriors`, `moments`, `left_out`: log-densities, and the classifier made of them.
 - `windows`, `mixture`: Parzen sums, and the steps of EM.
 - `trees`, `growing`: using a forest, and making one.
+- `layers`, `backpropagation`, `feedforward`: dense layers, their training, and their answers.
 
 A compiled function is serial, releases the GIL and allocates nothing: its Python driver cuts the
 work into blocks of a fixed size and hands it scratch arrays. So results never depend on the number
