@@ -6,13 +6,13 @@ from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import block_diag, cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.classify import ExtraTrees
-from patrec.kernels.pool import checkpoint
+from patrec.neural import BPRegressor
 
 _PENALTIES = 10.0 ** np.arange(-6, 1)
 _KERNEL_PENALTIES = (1e-4, 3e-3, 0.1)
@@ -20,6 +20,7 @@ _KERNEL_COLUMNS = 256
 _COMPONENTS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20])
 _DECAYS = (0.01, 0.1, 1.0)
 _HIDDEN_UNITS = 8
+_NETWORK_STEPS = 200
 _TREES = 50
 _LEVELS = 64
 
@@ -120,19 +121,20 @@ def partial_least_squares(lesson: Lesson) -> Regression:
 
 
 def network(lesson: Lesson) -> Regression:
-    from scipy.linalg import block_diag
-    from sklearn.neural_network import MLPRegressor
-
     mean, scale = lesson.targets.mean(), lesson.targets.std() or 1.0
     # Training magnifies rounding errors, which differ with the units.
     X, y = lesson.X.round(5), ((lesson.targets[:, 0] - mean) / scale).round(5)
-    settings = {"activation": "tanh", "solver": "lbfgs", "random_state": lesson.seed}
-    nets = []
-    for decay in _DECAYS:
-        checkpoint()
-        nets.append(
-            MLPRegressor(hidden_layer_sizes=_HIDDEN_UNITS, alpha=decay, **settings).fit(X, y)
-        )
+    build = partial(
+        BPRegressor,
+        _HIDDEN_UNITS,
+        "tanh",
+        solver="lbfgs",
+        max_iter=_NETWORK_STEPS,
+        standardize=False,
+        random_state=lesson.seed,
+        n_jobs=1,
+    )
+    nets = [build(alpha=decay).fit(X, y) for decay in _DECAYS]
     first, second = zip(*(net.coefs_ for net in nets), strict=True)
     biases, intercepts = map(np.concatenate, zip(*(net.intercepts_ for net in nets), strict=True))
     hidden = HiddenLayer(np.hstack(first), biases)
