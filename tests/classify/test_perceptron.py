@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import linear_model
-from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning
 
 from patrec import InputError
@@ -79,7 +79,7 @@ def test_a_start_that_separates_is_left_alone():
 # In order, the weights cycle through four of which none gets three corners right.
 @pytest.mark.parametrize(("shuffle", "best"), [(False, 0.5), (True, 0.75)])
 def test_on_xor_it_stops_says_so_and_keeps_the_best_seen(shuffle, best):
-    with pytest.warns(ConvergenceWarning, match="not linearly separable"):
+    with pytest.warns(ConvergenceWarning, match="does not show whether .* linearly separable"):
         model = Perceptron(shuffle=shuffle).fit(CORNERS, [0, 1, 1, 0])
     assert not model.separated_
     assert model.score(CORNERS, [0, 1, 1, 0]) == best
@@ -97,6 +97,13 @@ def test_separable_classes_are_separated_in_any_units(scheme, seed):
     assert model.separated_
     assert model.score(X, y) == 1
     assert set(model.status(X)) == {"accepted"}
+
+
+def test_with_few_errors_left_it_waits_for_a_thin_gap():
+    X = np.random.default_rng(0).normal(size=(20_000, 50))
+    clear = X[abs(X[:, 0] + X[:, 1]) > 0.028]
+    assert Perceptron().fit(clear, clear[:, 0] + clear[:, 1] > 0).separated_
+    assert Perceptron().fit(*load_digits(return_X_y=True)).separated_
 
 
 @pytest.mark.parametrize("load", [load_breast_cancer, load_wine])

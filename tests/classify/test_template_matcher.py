@@ -73,3 +73,11 @@ def test_past_the_threshold_a_sample_is_unknown_but_has_a_class():
 def test_a_threshold_outside_the_measure_is_refused(metric, threshold):
     with pytest.raises(InputError, match="threshold"):
         TemplateMatcher(metric, threshold=threshold).fit(X, Y)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "correlation"])
+def test_a_tie_goes_to_the_same_class_in_predictions_and_scores(metric):
+    random = np.random.default_rng(0)
+    X, new = random.integers(0, 3, (2, 60, 3))
+    model = TemplateMatcher(metric).fit(X, random.integers(0, 3, 60))
+    assert model.predict(new).tolist() == model.class_scores(new).argmax(axis=1).tolist()

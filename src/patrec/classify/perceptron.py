@@ -19,7 +19,6 @@ from patrec.kernels import corrections
 from patrec.kernels.corrections import Rule, Run, Samples
 from patrec.kernels.pool import parallel_map
 from patrec.kernels.tiles import read_only
-from patrec.stats.plain_input import validate_quickly
 from patrec.stats.scaling import Scaling
 from patrec.stats.settings import (
     keep_history,
@@ -28,7 +27,7 @@ from patrec.stats.settings import (
     require_switch,
     switched,
 )
-from patrec.stats.validation import require, require_count, seed_from
+from patrec.stats.validation import require, require_count, seed_from, validate_training
 
 _PATIENCE = 3
 _PERSISTENCE = 25_000
@@ -124,15 +123,16 @@ class Perceptron(LinearClassifier):
     def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None) -> Self:
         """The start is zero, unless given in the shape of `coef_` and `intercept_`."""
         self._check_settings()
-        X, self.classes_, labels = validate_quickly(self, X, y)
+        X, self.classes_, labels = validate_training(self, X, y)
         is_scaled = switched(self.standardize, self.shuffle)
         samples = standardised(X) if is_scaled else _as_they_are(X)
         rule = self._rule(samples, is_scaled)
         planes = sides_of_planes(self.multi_class, len(self.classes_))
         start = _start((len(planes), X.shape[1]), coef_init, intercept_init, samples.mean)
         is_joint = self.multi_class == "argmax" and len(planes) > 1
-        is_plain_seed = isinstance(self.random_state, int) and 0 <= self.random_state < 2**32
-        seed = self.random_state if is_plain_seed else seed_from(self.random_state)  # it is slow
+        seed = self.random_state
+        if not (isinstance(seed, int) and 0 <= seed < 2**32):  # seed_from outlasts a small fit
+            seed = seed_from(seed)
         history: list[dict[str, Any]] = []
 
         def train(plane: int) -> tuple[FloatArray, Any]:
@@ -161,9 +161,10 @@ class Perceptron(LinearClassifier):
         keep_history(self, history)
         if errors:
             warnings.warn(
-                f"The perceptron did not converge in {self.n_iter_:,} epochs: the classes are not "
-                "linearly separable, or need a higher max_iter (HoKashyap can tell which). It "
-                f"keeps the best weights seen. Training errors: {errors:,}.",
+                f"The perceptron did not converge in {self.n_iter_:,} epochs, and keeps the best "
+                f"weights seen. Training errors: {errors:,}. That does not show whether the "
+                "classes are linearly separable, as HoKashyap does. If they are, give a higher "
+                "max_iter.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
@@ -217,7 +218,7 @@ def _as_they_are(X: FloatArray) -> Samples:
         bool(np.vdot(X, X) < 1e200),
         "The features are too large to be multiplied as they are. Use standardize=True.",
     )
-    return Samples(read_only(X), np.zeros(X.shape[1]), np.ones(X.shape[1]))
+    return Samples(read_only(X), np.zeros(X.shape[1]), np.ones(X.shape[1]), is_plain=True)
 
 
 def _start(shape: tuple[int, int], coef: Any, intercept: Any, mean: FloatArray) -> FloatArray:

@@ -158,9 +158,8 @@ class PotentialFunction(Classifier):
         """The best epoch's charges, and its errors."""
         count = len(self.classes_)
         random = np.random.default_rng(seed_from(self.random_state))
-        charges, values = latest = np.zeros(
-            (2, len(Z), 1 if count == 2 else count)
-        )  # d at each row
+        latest = np.zeros((2, len(Z), 1 if count == 2 else count))
+        charges, values = latest  # each row's charge, and d(x) there
         mean, best, fewest, gained = latest.copy(), charges, len(Z) + 1, 0
         history: list[dict[str, Any]] = []
         for epoch in range(1, (self.max_iter or _MOST_EPOCHS) + 1):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.classify.base import Classifier
+from patrec.classify.linear import FAR
 from patrec.errors import InputError, closest_hint
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import blocks
@@ -16,7 +17,6 @@ from patrec.stats.validation import require, validate_new, validate_training
 
 _SIMILARITIES = ("correlation", "cosine")  # their distance is 1 − the coefficient
 _CORRELATION = Measure("correlation", 2.0)
-_FAR = 1e100
 
 
 class Matches(NamedTuple):
@@ -89,7 +89,7 @@ class TemplateMatcher(Classifier):
             self.templates_ = np.array([X[rows].mean(axis=0) for rows in members])
             self.labels_ = np.arange(len(members))
         # Added to distances before their logarithm is taken, so that a perfect match is finite.
-        sample = self.measure_.embed(X[:: 1 + len(X) // 200].clip(-_FAR, _FAR))
+        sample = self.measure_.embed(X[:: 1 + len(X) // 200].clip(-FAR, FAR))
         apart, _ = self._nearest(sample, np.arange(1))
         self.floor_ = float(np.median(apart[apart > 0]) / 100) if apart.any() else 1.0
         return self
@@ -99,10 +99,10 @@ class TemplateMatcher(Classifier):
 
         `within` keeps the search to one class: a label, or one for each sample.
         """
-        X = validate_new(self, X).clip(-_FAR, _FAR)
+        X = validate_new(self, X).clip(-FAR, FAR)
         queries = self.measure_.embed(X)
-        if within is None:
-            distances, found = self._nearest(queries, np.arange(len(self.labels_)))
+        if within is None:  # class by class, so that a tie goes as it does in `class_scores`
+            distances, found = self._nearest(queries, np.concatenate(self._members()))
         else:
             distances, found = np.empty(len(X)), np.empty(len(X), np.intp)
             asked = rows_by_class(self._places(within, len(X)), len(self.classes_))
@@ -122,7 +122,7 @@ class TemplateMatcher(Classifier):
 
     def distances(self, X: Any) -> FloatArray:
         """To each class's nearest template, rows × classes."""
-        X = validate_new(self, X).clip(-_FAR, _FAR)
+        X = validate_new(self, X).clip(-FAR, FAR)
         queries = self.measure_.embed(X)
         return np.column_stack([self._nearest(queries, rows)[0] for rows in self._members()])
 
@@ -138,7 +138,7 @@ class TemplateMatcher(Classifier):
     def _nearest(self, queries: FloatArray, among: IntArray) -> tuple[FloatArray, IntArray]:
         index = NeighbourIndex(self.measure_.embed(self.templates_[among]))
         distances, found = self.measure_.nearest(queries, index, 1, self.n_jobs)
-        return np.minimum(distances[:, 0], _FAR**2), among[found[:, 0]]
+        return np.minimum(distances[:, 0], FAR**2), among[found[:, 0]]
 
     def _places(self, within: Any, count: int) -> IntArray:
         wanted = np.asarray(within, object)

@@ -27,6 +27,7 @@ _ROWS_JUDGED_AT_ONCE = 4096  # in all, over the first corrections
 _SNAPSHOT = 16  # steps between the weights that are averaged
 _CACHED = 2**16  # cells of X
 _AHEAD = 8  # shuffled rows are asked for this many steps early
+_NEARLY, _LONGER = 0.005, 4  # so few errors hint at a thin gap, which gets so many times the wait
 
 # Places in the array of counts.
 EPOCH, PLACE, CORRECTIONS, EARLIER, WRONG, FEWEST, GAINED, SNAPSHOTS, RANDOM, DONE = range(10)
@@ -36,6 +37,7 @@ class Samples(NamedTuple):
     X: FloatArray
     mean: FloatArray
     inverse: FloatArray  # 1/scale
+    is_plain: bool = False  # each mean is 0 and each scale 1, so they need not be read
 
 
 class Rule(NamedTuple):
@@ -216,6 +218,8 @@ def _end_epoch(rule: Rule, weights: Weights, counts: IntArray, count: int) -> No
         _offer(weights.current, np.int64(0), weights, counts)
         counts[DONE] = 1
     idle = counts[EPOCH] - counts[GAINED]
+    if 0 < counts[FEWEST] <= _NEARLY * count:
+        idle //= _LONGER
     if idle > rule.patience and (
         counts[FEWEST] == 0 or idle * count * counts[FEWEST] > rule.persistence
     ):
@@ -267,7 +271,9 @@ def _evaluate(
     width = np.uint64(samples.X.shape[1])
     one = other = 0.0
     for feature in range(width):
-        offset = samples.X[row, feature] - samples.mean[feature]
+        offset = samples.X[row, feature]
+        if not samples.is_plain:
+            offset -= samples.mean[feature]
         one += first[plane, feature] * offset
         other += second[plane, feature] * offset
     return one + first[plane, width], other + second[plane, width]
@@ -276,9 +282,13 @@ def _evaluate(
 @inlined
 def _add(samples: Samples, row: int, amount: float, weights: FloatArray, plane: Place) -> None:
     width = samples.X.shape[1]
-    for feature in range(width):
-        standard = (samples.X[row, feature] - samples.mean[feature]) * samples.inverse[feature]
-        weights[plane, feature] += amount * standard * samples.inverse[feature]
+    if samples.is_plain:
+        for feature in range(width):
+            weights[plane, feature] += amount * samples.X[row, feature]
+    else:
+        for feature in range(width):
+            standard = (samples.X[row, feature] - samples.mean[feature]) * samples.inverse[feature]
+            weights[plane, feature] += amount * standard * samples.inverse[feature]
     weights[plane, width] += amount
 
 
@@ -303,9 +313,7 @@ def _copy(source: FloatArray, copy: FloatArray) -> None:
 def _shuffle(order: IntArray, counts: IntArray) -> None:
     """Fisher and Yates's, on Knuth's linear congruential generator."""
     state = np.uint64(counts[RANDOM])
-    step = (
-        1 if counts[EPOCH] == 0 else 7
-    )  # later epochs move some of the rows, which serves as well
+    step = 1 if counts[EPOCH] == 0 else 7  # later, moving some of the rows serves as well
     for place in range(counts[EPOCH] % step, len(order), step):
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
         other = (state >> np.uint64(32)) * np.uint64(place + 1) >> np.uint64(32)
