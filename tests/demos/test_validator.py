@@ -41,10 +41,20 @@ def test_the_chain_follows_its_equations(validator, train, new):
     assert_allclose(decisions["risk"], risks.min(axis=1), rtol=1e-6, atol=1e-12)
     for note, row in zip(notes[:32], decisions.itertuples(), strict=False):
         alike = known[train.y == row.label]
-        nearest = max(np.corrcoef(note.T, each.T).diagonal(8).mean() for each in alike)
+        nearest = max(
+            np.corrcoef(note[start : start + 56].T, each[2:58].T).diagonal(8).mean()
+            for each in alike
+            for start in range(5)
+        )
         assert row.correlation == pytest.approx(nearest)
         assert (row.status == "accepted") == (nearest >= validator.matcher_.threshold)
         assert row.decision == (row.best if row.status == "accepted" else None)
+
+
+@pytest.mark.parametrize("delay", [-2, 1, 2])
+def test_a_note_that_is_early_or_late_correlates_fully_with_itself(validator, train, delay):
+    decisions = validator.decide(np.roll(np.array(train.X[:8]), delay, axis=1))
+    assert_allclose(decisions["correlation"], 1)
 
 
 def test_of_three_values_about_as_likely_the_middle_one_is_credited():
@@ -68,10 +78,11 @@ def test_genuine_notes_pass_and_better_counterfeits_pass_more_often(validator, r
     decisions = validator.decide(new)
     assert np.mean(decisions["decision"] == new.extras["denomination"]) > 0.85
     crude, fair, perfect = (
-        np.mean(validator.decide(reader.notes(3, quality=quality))["status"] == "accepted")
+        np.mean(validator.decide(reader.notes(8, quality=quality))["status"] == "accepted")
         for quality in (0, 0.5, 1)
     )
     assert crude < fair < perfect
+    assert crude < 0.15
     assert perfect > 0.85
 
 

@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,9 @@ import pandas as pd
 from patrec.arrays import FloatArray
 from patrec.data import Dataset
 from patrec.data.source import Source
-from patrec.demos.nose import LISTING
 from patrec.demos.printing import BANDS, LENGTH, Print, looked_up
 from patrec.demos.sensors import generator
+from patrec.demos.writing import write_recordings
 from patrec.stats.settings import require_number
 from patrec.stats.validation import require, require_count
 
@@ -137,14 +136,8 @@ class BanknoteSimulator:
         quality: float | None = None,
     ) -> Dataset:
         """Save the `notes` in a new or empty folder, with a listing, and give them."""
-        folder = Path(folder)
-        is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-        require(is_free, f"{folder} exists already. Give a new or empty folder.")
         data = self.notes(repeats, batch, quality)
-        for file, note in zip(data.extras["file"], data.X, strict=True):
-            (folder / file).parent.mkdir(parents=True, exist_ok=True)
-            note.to_csv(folder / file, index=False, float_format="%.7g")
-        pd.concat([data.extras, data.y], axis=1).to_csv(folder / LISTING, index=False)
+        write_recordings(folder, data.X, pd.concat([data.extras, data.y], axis=1))
         return data
 
     @cached_property

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -14,12 +13,12 @@ from patrec.arrays import FloatArray
 from patrec.data import Dataset
 from patrec.data.source import Source
 from patrec.demos.sensors import AIR_SPREAD, USUAL_AIR, SensorArray, generator
+from patrec.demos.writing import write_recordings
 from patrec.errors import InputError, closest_hint
 from patrec.stats.validation import require, require_count
 
 CLEAN_AIR = "air"
 AIR_CHANNELS = ("temperature", "humidity")
-LISTING = "labels.csv"
 _SPREAD_WITHIN_A_DAY = 0.1  # of that between days
 _NOISE_OF_A_FAILURE = 0.5
 _MOST_DAYS = 36_500
@@ -175,16 +174,10 @@ class NoseSimulator:
         self, folder: str | os.PathLike[str], days: Iterable[int] = range(5), repeats: int = 4
     ) -> Dataset:
         """Save the `recordings` in a new or empty folder, with a listing, and give them."""
-        folder = Path(folder)
-        is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-        require(is_free, f"{folder} exists already. Give a new or empty folder.")
         data = self.recordings(days, repeats)
-        for file, steps in zip(data.extras["file"], data.X, strict=True):
-            (folder / file).parent.mkdir(parents=True, exist_ok=True)
-            steps.to_csv(folder / file, index=False, float_format="%.7g")
         listing = pd.concat([data.extras, data.y, data.groups, data.amounts], axis=1)
         components = list(data.extras.columns[1:]) if "+" in "".join(self.labels) else []
-        listing[["file", "label", "day", "ppm", *components]].to_csv(folder / LISTING, index=False)
+        write_recordings(folder, data.X, listing[["file", "label", "day", "ppm", *components]])
         return data
 
     def _plan(self, days: Iterable[int], repeats: int, steps: int) -> list[_Sniff]:

@@ -13,6 +13,7 @@ from patrec.classify import DensityBayes, TemplateMatcher
 from patrec.data import Dataset
 from patrec.data.source import listed
 from patrec.decide import DecisionRule, fuse
+from patrec.demos.matching import correlations_of, shapes_of
 from patrec.demos.note_input import checked_notes, face_values
 from patrec.density import Gaussian, KNNDensity
 from patrec.signals.packing import Names
@@ -28,7 +29,8 @@ class BanknoteValidator:
     """Names a note's denomination by least loss, and refuses it if it is unlike the genuine ones.
 
     1. Each reading is a vector, and each class has a Gaussian. A note's readings are fused.
-    2. The note's correlation with the nearest genuine note of that class must reach a threshold.
+    2. The note's correlation with the nearest genuine note of that class, at the best of a few
+       shifts, must reach a threshold.
 
     Parameters
     ----------
@@ -63,15 +65,14 @@ class BanknoteValidator:
         """Learn from genuine notes with labels such as "20_down", or from a `Dataset` of them."""
         notes, sensors = checked_notes(X)
         y = self._checked_labels(X.y if y is None and isinstance(X, Dataset) else y, notes)
-        shapes = _shapes(notes)
         # A new note falls below the k-th least of n held-out ones with probability k / (n + 1).
-        held_out = self._held_out_correlations(shapes, y)
+        held_out = self._held_out_correlations(notes, y)
         threshold = float(np.quantile(held_out, self.refusal_rate, method="weibull"))
 
         bayes = DensityBayes(Gaussian("moments"), n_jobs=self.n_jobs)
         self.bayes_ = bayes.fit(_readings(notes, sensors), y.repeat(notes.shape[1]))
         matcher = TemplateMatcher("correlation", threshold=threshold, n_jobs=self.n_jobs)
-        self.matcher_ = matcher.fit(shapes, y)
+        self.matcher_ = matcher.fit(shapes_of(notes), y)
         return self
 
     def decide(self, X: Any) -> pd.DataFrame:
@@ -95,7 +96,7 @@ class BanknoteValidator:
         # The ways of one denomination have the same risk, so the likeliest is taken.
         labels = classes[np.where(face_values(classes) == best[:, None], posteriors, -1).argmax(1)]
 
-        correlations = self.matcher_.match(_shapes(notes), within=labels).correlation
+        correlations = correlations_of(notes, labels, self.matcher_)
         accepted = np.greater_equal(correlations, np.asarray(self.matcher_.threshold)) & ~has_gaps
         decision = best.astype(object)
         decision[~accepted] = None
@@ -133,14 +134,14 @@ class BanknoteValidator:
         validator.bayes_, validator.matcher_ = bayes, matcher
         return validator
 
-    def _held_out_correlations(self, shapes: FloatArray, y: Array) -> FloatArray:
+    def _held_out_correlations(self, notes: FloatArray, y: Array) -> FloatArray:
         """Of each training note with the nearest other note of its class."""
         folds = pd.Series(y).groupby(y).cumcount().to_numpy() % _MOST_FOLDS
-        correlations = np.empty(len(y))
+        shapes, correlations = shapes_of(notes), np.empty(len(y))
         for fold in np.unique(folds):
             out = folds == fold
             matcher = TemplateMatcher("correlation", n_jobs=self.n_jobs).fit(shapes[~out], y[~out])
-            correlations[out] = matcher.match(shapes[out], within=y[out]).correlation
+            correlations[out] = correlations_of(notes[out], y[out], matcher)
         by_chance = min(4 / shapes.shape[1] ** 0.5, 0.5)  # four deviations of that of noise
         _refuse(
             correlations < by_chance,
@@ -203,18 +204,6 @@ def sensor_densities(X: Any, points: int = 200, n_neighbors: int | None = None) 
 
 def _readings(notes: FloatArray, sensors: Names) -> pd.DataFrame:
     return pd.DataFrame(notes.reshape(-1, notes.shape[2]), columns=sensors)
-
-
-def _shapes(notes: FloatArray) -> FloatArray:
-    """A row for each note, with each sensor's trace standardised.
-
-    The correlation of two rows is then the mean of the sensors' own. On raw readings it would
-    mostly show that some sensors read higher than others, as they do on any sheet of paper.
-    """
-    traces = notes - notes[:, :1]  # so that a flat trace is exactly 0
-    traces -= traces.mean(axis=1, keepdims=True)
-    spreads = traces.std(axis=1, keepdims=True)
-    return np.asarray(traces / np.where(spreads > 0, spreads, 1)).reshape(len(notes), -1)
 
 
 def _has_gaps(notes: FloatArray) -> Array:
