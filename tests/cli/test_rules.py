@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 TRAIN = "train train.csv --out new.patrec --method gaussian"
@@ -39,6 +41,33 @@ def test_fusing_gives_a_row_for_each_object(patrec, iris):
     )
     assert fused["samples"].astype(int).sum() == len(table)
     assert patrec("evaluate iris.patrec plants.csv --fuse plant --json").json["rows"] == 3
+
+
+@pytest.mark.parametrize(("command", "option"), [("predict", "--fuse"), ("evaluate", "--group")])
+def test_a_feature_or_an_absent_column_is_refused_by_the_option_typed(
+    patrec, iris, command, option
+):
+    for column, reason in (iris.columns[0], "is a feature"), ("plant", "has no column"):
+        result = patrec(f"{command} iris.patrec test.csv {option} {column}")
+        assert (result.code, reason in result.err, option in result.err) == (2, True, True)
+
+
+def test_recordings_are_capped_and_fused_with_the_labels_of_their_listing(patrec):
+    random, numbers = np.random.default_rng(0), np.arange(40)
+    files = [f"{number}.csv" for number in numbers]
+    Path("runs").mkdir()
+    for number, file in enumerate(files):
+        steps = pd.DataFrame(random.normal(3 * (number % 2), size=(20, 2)), columns=["a", "b"])
+        steps.to_csv(f"runs/{file}", index=False)
+    listing = {"file": files, "item": numbers % 4, "label": numbers % 2 == 1}
+    pd.DataFrame(listing).to_csv("runs/labels.csv", index=False)
+    train = "train runs --out new.patrec --method gaussian --ignore item"
+    caps = patrec(f"{train} --max-miss true=20% --json").json["caps"]
+    assert caps == [{"class": "True", "rate": 0.2, "assured": True}]
+    assert patrec(train).code == 0
+    for column, count in ("item", 4), ("file", 40):
+        scores = patrec(f"evaluate new.patrec runs --fuse {column} --json").json
+        assert (scores["rows"], scores["accuracy"]) == (count, 1)
 
 
 @pytest.mark.parametrize(

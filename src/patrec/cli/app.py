@@ -50,7 +50,17 @@ def save_model(model: "Recognizer", out: Path, as_json: bool) -> None:
     print_result(f"{model.summary()}\n{'Saved':<13}{out}", model.facts(), as_json)
 
 
-def read_data(data: list[Path], ignore: list[str] | None, **options: Any) -> "Dataset":
-    samples = patrec.read(*data, ignore=ignore or (), **options)
+def read_data(
+    data: list[Path], ignore: list[str] | None, fuse: str | None = None, **options: Any
+) -> "Dataset":
+    """The column to fuse by is read as the groups."""
+    if fuse:
+        options["group"] = fuse
+    try:
+        samples = patrec.read(*data, ignore=ignore or (), **options)
+    except InputError as error:
+        if fuse:
+            raise InputError(str(error).replace("--group", "--fuse")) from None
+        raise
     note(samples.notes)
     return samples

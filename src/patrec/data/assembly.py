@@ -80,6 +80,11 @@ def assemble_columns(
             amounts = None if amounts is None else amounts[~unlabelled]
         y = _text_column(labels, roles.label)
     if roles.group:
+        if roles.group not in columns.others:
+            raise source.error(
+                f'column "{roles.group}" is a feature of the model. Give another --group, or '
+                "train with --ignore for this one."
+            )
         members, empty = tidied(columns.others[roles.group], [""])
         if empty.any():
             raise source.error(

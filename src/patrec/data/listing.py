@@ -75,7 +75,8 @@ def read_listing(
     except InputError:
         return None
     finder = _Finder(source, path)
-    free = [name for name in free_columns(list(table.columns), request) if name != request.label]
+    others = replace(request, group=None) if request.group == "file" else request
+    free = [name for name in free_columns(list(table.columns), others) if name != request.label]
     column = next((name for name in free if _lists_files(name, table, finder)), None)
     if column is None or (present is None and _has_features(table[free].drop(columns=column))):
         return None

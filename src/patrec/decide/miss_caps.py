@@ -91,9 +91,8 @@ def fit_caps(
             rows = labels == cap.place
             prices = _prices(cap.place, caps, risks[rows], posteriors[rows])
             if (price := float(np.sort(prices)[-1 - allowed[at]])) >= cap.price:
-                excess = (1e-3 if turn else 1e-5) * abs(
-                    price
-                ) + _FLOOR  # wins ties, however rounded
+                # A little more wins ties, however they are rounded.
+                excess = (1e-3 if turn else 1e-5) * abs(price) + _FLOOR
                 caps[at] = replace(cap, price=price + excess)
         if caps == before:
             return caps

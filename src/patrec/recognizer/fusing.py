@@ -30,7 +30,8 @@ class Objects:
     def of(cls, given: Any, n_samples: int) -> Self:
         require(
             np.shape(given) == (n_samples,),
-            f"fuse must name the object of each of the {n_samples:,} samples.",
+            f"fuse must name the object of each of the {n_samples:,} samples. For a column, give "
+            'its values, as in fuse=table["item"].',
         )
         names = pd.Series(given).reset_index(drop=True)
         if names.isna().any():
