@@ -177,3 +177,10 @@ def test_no_more_held_out_samples_are_missed_than_the_cap_even_with_ties(seed, r
 def test_a_cap_that_makes_no_sense_is_refused(rates):
     with pytest.raises(InputError):
         RULE.with_max_miss(rates, *draw(np.random.default_rng(0), 200))
+
+
+def test_two_like_groups_assure_no_cap_but_give_a_useful_rule():
+    random, groups = np.random.default_rng(0), np.arange(2000) // 1000
+    rules = [RULE.with_max_miss({1: 0.05}, *draw(random, 2000), groups) for _ in range(20)]
+    assert not any(rule.miss_caps[0].assured for rule in rules)
+    assert np.mean([true_errors(rule)[0] for rule in rules]) < norm.sf(2 + norm.ppf(0.05)) + 0.1

@@ -65,9 +65,11 @@ class ErrorCap:
         if (place := thresholds.lowest(rate, 1)) is None:
             raise InputError(_why_not(rate, thresholds))
         near = confidences >= thresholds.confidences[place]
-        inflation = variance_inflation(is_wrong[near], None if units is None else units[near])
+        inflation, is_bound = variance_inflation(
+            is_wrong[near], None if units is None else units[near]
+        )
         if (careful := thresholds.lowest(rate, inflation)) is not None:
-            return cls(rate, float(thresholds.confidences[careful]), True)
+            return cls(rate, float(thresholds.confidences[careful]), is_bound)
         chances = chance_of_so_few(thresholds.errors, thresholds.accepted, rate, inflation)
         return cls(rate, float(thresholds.confidences[chances[: place + 1].argmin()]), False)
 

@@ -47,14 +47,15 @@ def chance_of_so_few(errors: Any, samples: Any, rate: float, inflation: float = 
     return np.asarray(betainc(right, errors + 1, dispersion))
 
 
-def variance_inflation(errors: BoolArray, units: IntArray | None) -> float:
+def variance_inflation(errors: BoolArray, units: IntArray | None) -> tuple[float, bool]:
     """How much more the count of errors varies because the samples of a unit fail together.
 
-    It is judged from few units as Student's t is from few samples.
+    It is judged from few units as Student's t is from few samples. Two units bound it so loosely
+    that no rule would be of use, so then it is just what was seen. The flag says if it is a bound.
     """
     if units is None or not 1 < (n_units := len(np.unique(units))) < len(errors):
-        return 1.0
+        return 1.0, True
     sums = np.bincount(units, errors - errors.mean())
     seen = n_units / (n_units - 1) * (sums @ sums) / errors.size / errors.var() if sums.any() else 1
     widening = stdtrit(n_units - 1, DOUBT) / stdtrit(len(errors) - 1, DOUBT)
-    return float(max(1, seen * widening**2))
+    return float(max(1, seen * widening**2 if n_units > 2 else seen)), n_units > 2

@@ -81,10 +81,10 @@ def fit_caps(
         rows = labels == place
         prices = _prices(place, [], risks[rows], posteriors[rows])
         is_hard = prices > np.quantile(prices, 1 - rate)
-        inflation = variance_inflation(is_hard, None if units is None else units[rows])
+        inflation, is_bound = variance_inflation(is_hard, None if units is None else units[rows])
         chances = chance_of_so_few(np.arange(len(prices)), len(prices), rate, inflation)
         allowed.append(max(0, int(np.sum(chances <= DOUBT)) - 1))
-        caps.append(MissCap(place, rate, -np.inf, bool(chances[0] <= DOUBT)))
+        caps.append(MissCap(place, rate, -np.inf, is_bound and bool(chances[0] <= DOUBT)))
     for turn in range(_MOST_ROUNDS):
         before = list(caps)
         for at, cap in enumerate(before):

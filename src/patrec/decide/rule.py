@@ -170,9 +170,9 @@ class DecisionRule:
     def _caveat(self, cap: MissCap | ErrorCap) -> str:
         which = f'missing "{self.classes[cap.place]}"' if isinstance(cap, MissCap) else "errors"
         return (
-            f"The cap of {percent(cap.rate)} on {which} is set as cautiously as the data allow, "
-            "but is not shown with 95% confidence: samples of one group or stretch of time fail "
-            f"together. Collect more groups; {samples_needed(cap.rate):,} would always do."
+            f"The cap of {percent(cap.rate)} on {which} holds on the held-out samples, but is not "
+            "shown with 95% confidence: those of one group, file or stretch of time fail together. "
+            f"Collect more groups; {samples_needed(cap.rate):,} would always do."
         )
 
     @property
