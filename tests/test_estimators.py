@@ -21,6 +21,7 @@ import patrec
 from patrec.classify import (
     KNN,
     SVM,
+    FuzzyClassifier,
     GaussianBayes,
     LeastSquares,
     LocalHull,
@@ -96,6 +97,8 @@ VARIANTS = [
     MaxMinClustering(metric="mahalanobis", trace=True),
     ThresholdClustering(metric="tanimoto", trace=True),
     FuzzyCMeans(m=1.3, trace=True),
+    FuzzyClassifier(membership="parabolic", combine="product"),
+    FuzzyClassifier(closeness="hamming", combine="mean"),
     KNN(edit=True, condense=True),
     *(Perceptron("ovo", shuffle=False, max_iter=20, trace=True), LeastSquares("widrow-hoff")),
     *(PolynomialDiscriminant(3, max_products=8), PotentialFunction("inverse")),
@@ -340,6 +343,8 @@ def test_identical_rows_give_finite_answers(estimator):
 def test_an_offset_of_1e8_changes_nothing(estimator):
     expected = outputs(fitted(estimator), BETWEEN)
     shifted = outputs(seeded(estimator).fit(X + 1e8, Y), BETWEEN + 1e8)
+    if hasattr(estimator, "get_support"):  # it hands on the columns as they are
+        shifted["transform"] -= 1e8
     for name in expected.keys() - {"decide"}:  # float64 keeps a mean near 1e8 to within 1e-8
         assert_allclose(shifted[name], expected[name], rtol=1e-4, atol=1e-4, err_msg=name)
 

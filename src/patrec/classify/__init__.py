@@ -3,6 +3,8 @@
 from patrec.classify.density_bayes import DensityBayes
 from patrec.classify.extra_trees import ExtraTrees
 from patrec.classify.fisher_discriminant import FisherDiscriminant
+from patrec.classify.fuzzy.classifier import FuzzyClassifier
+from patrec.classify.fuzzy.closeness import fuzzy_closeness
 from patrec.classify.gaussian_bayes import GaussianBayes
 from patrec.classify.ho_kashyap import HoKashyap
 from patrec.classify.knn import KNN
@@ -25,6 +27,7 @@ __all__ = [
     "DensityBayes",
     "ExtraTrees",
     "FisherDiscriminant",
+    "FuzzyClassifier",
     "GaussianBayes",
     "HoKashyap",
     "LeastSquares",
@@ -38,4 +41,5 @@ __all__ = [
     "SharedKernelClassifier",
     "TemplateMatcher",
     "TunedSVM",
+    "fuzzy_closeness",
 ]

@@ -14,7 +14,7 @@ from patrec.errors import InputError
 
 _DATA = "Tables, workbooks, series files or folders; - is standard input. Or one image."
 _METHODS = (
-    "cmeans, fuzzy, gaussian, isodata, threshold, maxmin; or a linkage: "
+    "cmeans, fuzzy, gaussian, isodata, threshold, maxmin, relation; or a linkage: "
     "single, complete, median, centroid, average, ward."
 )
 

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from patrec.cli.app import announcing_compilation, app, load_model, read_data, s
 from patrec.cli.cluster import cluster
 from patrec.cli.options import (
     Data,
+    DataUnlessSets,
     Encoding,
     Fuse,
     Group,
@@ -43,6 +45,7 @@ from patrec.cli.output import (
     write_table,
 )
 from patrec.cli.recalibrate import recalibrate
+from patrec.cli.select import only_selected, select
 from patrec.errors import InputError
 
 
@@ -63,13 +66,19 @@ def _options(
 
 @app.command()
 def train(
-    data: Data,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
+    data: DataUnlessSets = None,
     label: Label = None,
     group: Group = None,
     time: Time = None,
     ignore: Ignore = None,
     use: Use = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="COL", help="Learn from just these columns. Repeatable.")
+    ] = None,
+    columns: Annotated[
+        Path | None, Option(metavar="FILE", help="The same, from what `select --out` wrote.")
+    ] = None,
     amount: Annotated[
         list[str] | None, Option(metavar="COL", help="Also learn this concentration. Repeatable.")
     ] = None,
@@ -86,6 +95,10 @@ def train(
         int | None, Option(metavar="N", min=1, help="Steps between windows. Default: half of one.")
     ] = None,
     method: Annotated[str, Option(metavar="NAME", help="One of `patrec methods`.")] = "auto",
+    sets: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="CSV of fuzzy sets, used as written. DATA only tests them."),
+    ] = None,
     loss: Annotated[
         Path | None,
         Option(metavar="FILE", help="CSV of costs: a row per true class, a column per decision."),
@@ -116,13 +129,17 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Audit labelled samples, learn from them, validate, and write a model."""
-    check_target(out, [*data, loss, priors])
+    if not data and not sets:
+        raise InputError("Missing argument DATA. Name the samples to learn from.")
+    if sets and method.strip().casefold() not in ("auto", "fuzzy"):
+        raise InputError(f"--sets is for --method fuzzy. Leave out --method {method}, or --sets.")
+    check_target(out, [*(data or ()), loss, priors, sets, columns])
     costs = None if loss is None else patrec.decide.read_loss(loss, encoding)
     mix = None if priors is None else patrec.decide.read_priors(priors, encoding)
     caps = rates_by_class(max_miss)
-    samples = read_data(
-        data,
-        ignore,
+    read = partial(
+        read_data,
+        needs_labels=not sets,
         label=label,
         group=group,
         time=time,
@@ -132,10 +149,13 @@ def train(
         strings=strings,
         encoding=encoding,
     )
-    if not amount and samples.amounts is not None:
+    samples = read(data, ignore) if data else None
+    if samples and (only or columns):
+        samples = only_selected(samples, [*(only or ()), *(compensate or ())], columns, encoding)
+    if samples and not amount and samples.amounts is not None:
         note(["The amounts are not learned. For that, name them with --amount."])
     model = patrec.Recognizer(
-        method,
+        patrec.classify.FuzzyClassifier(sets, encoding=encoding) if sets else method,
         loss=costs,
         reject_cost=reject_cost,
         max_error=max_error,
@@ -151,7 +171,7 @@ def train(
         verbose=True,
     )
     with noting():
-        model.fit(samples, amounts=samples.amounts if amount else None)
+        model.fit(samples, amounts=samples.amounts if samples and amount else None)
     save_model(model, out, as_json)
 
 
@@ -179,7 +199,7 @@ def predict(
         samples = read_data(
             data,
             ignore,
-            group=fuse,
+            fuse,
             time=time,
             sheet=sheet,
             recording=recording,
@@ -228,8 +248,9 @@ def evaluate(
         samples = read_data(
             data,
             ignore,
+            fuse,
             label=label,
-            group=group or fuse,
+            group=group,
             time=time,
             amount=amounts.names if amounts else (),
             sheet=sheet,
@@ -255,6 +276,7 @@ def evaluate(
 
 app.command()(recalibrate)
 app.command()(cluster)
+app.command()(select)
 
 
 @app.command()
@@ -269,6 +291,9 @@ def inspect(
     recording: Recording = None,
     strings: Strings = None,
     encoding: Encoding = None,
+    write_sets: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a fuzzy model's sets, for train --sets.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Say how data is read and what looks wrong with it, or what a model is."""
@@ -277,8 +302,13 @@ def inspect(
     if len(files) == 1 and is_meant_as_model(files[0]):
         with announcing_compilation():
             recognizer = load_model(files[0])
+        if write_sets:
+            check_target(write_sets, files, "--write-sets")
+            write_table(recognizer.sets_table(), write_sets, digits=15)
         note(recognizer.notes_)
         return print_result(recognizer.summary(), recognizer.facts(), as_json)
+    if write_sets:
+        raise InputError("--write-sets needs a model. Make one with `patrec train --method fuzzy`.")
 
     from patrec.evaluate.auditing import audit, finding_lines
     from patrec.recognizer.summary import as_text

@@ -10,6 +10,9 @@ from patrec.errors import InputError
 _DATA = "Tables, workbooks, series files or folders; - is standard input."
 
 Data = Annotated[list[Path], Argument(metavar="DATA", help=_DATA)]
+DataUnlessSets = Annotated[
+    list[Path] | None, Argument(metavar="DATA", help=f"{_DATA} Optional with --sets.")
+]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `patrec train` wrote.")]
 Label = Annotated[
     str | None,

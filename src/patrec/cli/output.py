@@ -58,19 +58,21 @@ def print_result(text: str, facts: dict[str, Any], as_json: bool) -> None:
         print(json.dumps(facts, indent=2, default=str) if as_json else _printable(text))
 
 
-def check_target(out: Path, inputs: Iterable[Path | None]) -> None:
+def check_target(out: Path, inputs: Iterable[Path | None], option: str = "--out") -> None:
     """Refuse an output path before any work is done."""
     if out.is_dir():
-        raise InputError(f"--out {out} is a folder. Name a file.")
+        raise InputError(f"{option} {out} is a folder. Name a file.")
     if out.exists() and not out.is_file():  # a device or a pipe
         return
     if out.exists() and any(path and _is_read(out, path) for path in inputs):
-        raise InputError(f"--out {out} is also an input, and would be lost. Choose another name.")
+        raise InputError(
+            f"{option} {out} is also an input, and would be lost. Choose another name."
+        )
     folder = Path(os.path.realpath(out)).parent  # where the draft is written
     if not folder.is_dir():
         raise InputError(f"Cannot write {out}: there is no folder {folder}. Create it first.")
     if not all(os.access(path, os.W_OK) for path in (folder, out) if path.exists()):
-        raise InputError(f"Cannot write {out}: permission denied. Choose another --out.")
+        raise InputError(f"Cannot write {out}: permission denied. Choose another {option}.")
 
 
 def _is_read(file: Path, source: Path) -> bool:
@@ -79,13 +81,13 @@ def _is_read(file: Path, source: Path) -> bool:
     return source.exists() and file.samefile(source)
 
 
-def write_table(table: "pd.DataFrame", out: Path | None) -> None:
+def write_table(table: "pd.DataFrame", out: Path | None, digits: int = 6) -> None:
     """CSV in UTF-8, in which a spreadsheet finds nothing to run."""
     table = table.rename(columns=inert)
     for name in table.select_dtypes(exclude="number"):
         table[name] = table[name].map({cell: inert(cell) for cell in table[name].dropna().unique()})
     with _destination(out) as file:
-        table.to_csv(file, index=False, float_format="%.6g", lineterminator="\n")
+        table.to_csv(file, index=False, float_format=f"%.{digits}g", lineterminator="\n")
 
 
 def write_json(facts: dict[str, Any], out: Path | None) -> None:

@@ -11,6 +11,7 @@ from patrec.cluster.criteria import (
 )
 from patrec.cluster.distances import pairwise_distances
 from patrec.cluster.fuzzy_cmeans import FuzzyCMeans
+from patrec.cluster.fuzzy_relation import FuzzyRelationClustering
 from patrec.cluster.gaussian_cmeans import GaussianCMeans
 from patrec.cluster.hierarchical import Hierarchical
 from patrec.cluster.images.segmentation import segment_image
@@ -22,6 +23,7 @@ __all__ = [
     "ISODATA",
     "CMeans",
     "FuzzyCMeans",
+    "FuzzyRelationClustering",
     "GaussianCMeans",
     "Hierarchical",
     "MaxMinClustering",

@@ -18,6 +18,11 @@ def read_cells(path: str | os.PathLike[str], encoding: str | None = None) -> lis
     Titles, blank rows, comments and a trailing separator go. Below the first row and right of the
     first column, where names stand, decimal commas become points.
     """
+    return [row.cells for row in read_rows(path, encoding)]
+
+
+def read_rows(path: str | os.PathLike[str], encoding: str | None = None) -> list[Row]:
+    """As `read_cells`, with the number of the line on which each row starts."""
     source = open_source(Path(path))
     if (reader := reader_for(source)) is read_workbook:
         source = sheet_text(source, Request())
@@ -44,4 +49,4 @@ def read_cells(path: str | os.PathLike[str], encoding: str | None = None) -> lis
             )
     for _, cells in rows[1:]:
         cells[1:] = [cell.replace(",", ".") if is_number(cell) else cell for cell in cells[1:]]
-    return [row.cells[:width] for row in rows]
+    return [Row(line, cells[:width]) for line, cells in rows]

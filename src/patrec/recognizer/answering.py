@@ -13,6 +13,7 @@ from patrec.errors import closest_hint
 from patrec.evaluate import Scores, score_decisions
 from patrec.evaluate.splits import dependent_units
 from patrec.recognizer.fusing import Estimates, Objects
+from patrec.recognizer.fuzzy import memberships_of
 from patrec.recognizer.intake import Intake
 from patrec.recognizer.summary import reworded
 from patrec.stats.validation import require
@@ -25,11 +26,13 @@ def decisions_of(
     model: "Recognizer", intake: Intake, X: Any, fuse: Any
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table of `Recognizer.decide`, and the notes on it."""
-    _, estimates, objects, notes = _estimated(model, intake, fuse)
+    features, estimates, objects, notes = _estimated(model, intake, fuse)
     decisions = model.rule_.decide(*estimates)
     best = decisions["best"].to_numpy()
-    if (amounts := intake.amounts(model, best[objects.numbers] if objects else best)) is not None:
-        decisions = pd.concat([decisions, objects.medians(amounts) if objects else amounts], axis=1)
+    amounts = intake.amounts(model, best[objects.numbers] if objects else best)
+    for more in amounts, memberships_of(model, features):
+        if more is not None:
+            decisions = pd.concat([decisions, objects.medians(more) if objects else more], axis=1)
     if objects:
         return objects.named(decisions), notes
     if isinstance(X, pd.DataFrame) and len(X) == len(decisions):

@@ -52,7 +52,10 @@ class Choice:
 class Chooser:
     """Makes the choice from all held-out rows, or from all but one fold's."""
 
-    def __init__(self, held: HeldOut, n_classes: int, most_averaged: Sequence[int]) -> None:
+    def __init__(
+        self, held: HeldOut, n_classes: int, most_averaged: Sequence[int], keeps_order: bool = False
+    ) -> None:
+        self.keeps_order = keeps_order  # then no class gets a bias
         self.held, self.n_classes, self.most_averaged = held, n_classes, most_averaged
         self._hits = [scores.argmax(axis=2) == held.labels for scores in held.scores]
         self._losses: dict[tuple[int, int], FloatArray] = {}
@@ -62,8 +65,8 @@ class Chooser:
         others = held.folds != without
         rows = others & held.taught
         picks = [self._pick(method, rows, without) for method in range(len(held.scores))]
-        calibration = Calibration(np.zeros(0), np.zeros(self.n_classes))
-        if picks:
+        calibration = Calibration(np.ones(len(picks)), np.zeros(self.n_classes))
+        if picks and not self.keeps_order:
             scores = self._scores(picks, rows)
             calibration = Calibration.fit(scores, held.labels[rows], np.ones(len(picks)))
         # With one sample a class, the gaps between the classes are the only scale there is.

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from patrec.data.source import counted, listed
+from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.summary import (
     as_text,
     cap_facts,
@@ -33,12 +34,12 @@ def summary_of(model: "Recognizer") -> str:
     if validation.scores:
         scored = score_lines(validation.scores, model.rule_, _scored(model))
         lines += [scored[0], *validation.lines_without(), *scored[1:]]
-    elif validation.kind == "recalibration":
+    elif validation.kind in ("recalibration", "written"):
         lines.append(("Accuracy", "not measured: use `patrec evaluate` on labelled samples"))
     else:
         lines.append(("Accuracy", "not measured: no class has enough labelled samples"))
     lines += amount_lines(_amounts(model))
-    return as_text([*lines, ("Rule", rule_text(model.rule_)), *cap_lines(model.rule_)])
+    return as_text([*lines, ("Rule", _rule(model)), *cap_lines(model.rule_)])
 
 
 def facts_of(model: "Recognizer") -> dict[str, Any]:
@@ -71,6 +72,15 @@ def amount_lines(amounts: dict[str, dict[str, Any]]) -> list[tuple[str, str]]:
         )
         lines.append(("Amount", f'"{name}": mean error {error}{covered}'))
     return lines
+
+
+def _rule(model: "Recognizer") -> str:
+    if isinstance(model.ensemble_, WrittenSets):
+        return rule_text(model.rule_, model.ensemble_.rule_text())
+    text = rule_text(model.rule_)
+    if names := [each.name for each in getattr(model.ensemble_, "rejecting", ())]:
+        text += f"; {' and '.join(dict.fromkeys(names))} also rejects by its own rule"
+    return text
 
 
 def _scored(model: "Recognizer") -> str:

@@ -20,12 +20,14 @@ from patrec.decide import DecisionRule
 from patrec.errors import DataNote, InputError
 from patrec.evaluate import Scores
 from patrec.kernels.pool import single_blas_thread
+from patrec.recognizer.adopting import adopted, has_written_sets
 from patrec.recognizer.amounts import Amounts
 from patrec.recognizer.answering import decisions_of, scores_of
 from patrec.recognizer.demands import Demands
 from patrec.recognizer.describing import facts_of, summary_of
 from patrec.recognizer.drift import Recalibrated, pick
 from patrec.recognizer.ensemble import Ensemble, most_rows
+from patrec.recognizer.fuzzy import WrittenSets, sets_table_of
 from patrec.recognizer.intake import Intake
 from patrec.recognizer.learning import Job
 from patrec.recognizer.material import Material
@@ -52,7 +54,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     ----------
     method
         "auto" to tune and blend several classifiers, a name from `patrec methods`, or any
-        scikit-learn classifier, which is given standardised numbers without gaps.
+        scikit-learn classifier, which is given standardised numbers without gaps. A
+        `FuzzyClassifier` with written `sets` decides as it is; X, which may be None, only tests it.
     loss
         `loss[true, decision]`: an array in the order of `classes_`, a labelled DataFrame, or the
         path of a CSV file. One more column, named "reject" in a table, prices rejection.
@@ -151,6 +154,12 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         A `Dataset` brings its own y, groups and times. With `amounts`, a column or a table of them,
         `decide` also says how much there is.
         """
+        if has_written_sets(self.method):
+            model, notes = adopted(self, X, y, groups, times, amounts)
+            _warn(notes)
+            self.__dict__.pop("feature_names_in_", None)
+            self.__dict__.update(vars(model))
+            return self
         data = X if isinstance(X, Dataset) else None
         _, y, groups, times = unpacked(X, y, groups, times)
         of_patterns = takes_patterns(self.method)
@@ -192,7 +201,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
         # Set only now, so that an interrupted fit leaves the estimator as it was.
         self.classes_, self.rule_, self.columns_ = classes, rule, columns
-        self.ensemble_: Ensemble | Recalibrated = learned.ensemble
+        self.ensemble_: Ensemble | Recalibrated | WrittenSets = learned.ensemble
         self.validation_, self.parts_ = validation, parts
         self.notes_ = [*(data.notes if data else ()), *notes, *later_notes]
         self.origin_ = Origin.of(columns, name_of(y), groups, data, lengths is not None)
@@ -217,7 +226,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """A row for each sample: decision, status, best, confidence, risk and typicality.
 
         The table has the index of X. For a `Dataset`, its identifier columns come first. Amounts
-        and their intervals come last. A note says if the sensors seem to have moved.
+        and their intervals come last, and so do a fuzzy model's memberships.
+        A note says if the sensors seem to have moved.
 
         `fuse` names the object that each sample is an observation of. There is then a row for each
         object, in order of first appearance.
@@ -292,6 +302,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     def layout_(self) -> Layout:
         """What `patrec.read` needs to know to read a file for this model."""
         return self.origin_.layout(self.columns_, self.parts.fitness is not None)
+
+    def sets_table(self) -> pd.DataFrame:
+        """A fuzzy model's sets in the columns' own units, to edit and give to `FuzzyClassifier`."""
+        check_is_fitted(self)
+        return sets_table_of(self)
 
     def summary(self) -> str:
         """What was learned and how well it does, in plain words."""

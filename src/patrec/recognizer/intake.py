@@ -14,9 +14,9 @@ from patrec.data import Dataset
 from patrec.data.source import counted
 from patrec.errors import InputError
 from patrec.recognizer.compensation import compensated
-from patrec.recognizer.drift import drift_notes
+from patrec.recognizer.drift import Recalibrated, drift_notes
 from patrec.recognizer.drift.stuck import stuck_features
-from patrec.recognizer.ensemble import Ensemble
+from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.patterns import recoded
 from patrec.recognizer.recordings.cutting import packed, run_lengths
 from patrec.recognizer.recordings.fitness import fault_notes
@@ -53,6 +53,8 @@ class Intake:
         )
         values, findings = columns.encode(_named_as_trained(model, samples))
         notes, chain, lengths = [*map(str, findings)], model.parts.chain, samples.lengths
+        if isinstance(model.ensemble_, WrittenSets):  # which fill no gap
+            notes = [f"{each.text} Such rows are not accepted." for each in findings]
         if chain is None:
             values = recoded(values, columns, model.ensemble_)
             return cls(values, None, np.flatnonzero(np.isnan(values).all(axis=1)).tolist(), notes)
@@ -91,7 +93,7 @@ class Intake:
     def statuses(self, model: "Recognizer", features: FloatArray) -> Array | None:
         """Those of members that reject by themselves, where they see the samples as in training."""
         chain, ensemble = model.parts.chain, model.ensemble_
-        if not isinstance(ensemble, Ensemble) or (chain and chain.cutting and not chain.by_row):
+        if isinstance(ensemble, Recalibrated) or (chain and chain.cutting and not chain.by_row):
             return None
         return ensemble.statuses(features, model.n_jobs)
 

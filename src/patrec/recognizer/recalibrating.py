@@ -16,6 +16,7 @@ from patrec.evaluate import score_decisions
 from patrec.evaluate.splits import dependent_units
 from patrec.limits import MOST_CLASSES
 from patrec.recognizer.drift import recalibrate
+from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.intake import Intake
 from patrec.recognizer.reference import Reference
 from patrec.recognizer.validation import Validation
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
 
 
 def reference_of(model: "Recognizer") -> Reference:
+    require(
+        not isinstance(model.ensemble_, WrittenSets),
+        "This model's sets were written by hand, and are not recalibrated. Edit their file.",
+    )
     if model.parts.reference is None:
         raise InputError("This model keeps no reference rows to recalibrate by. Train it again.")
     return model.parts.reference
@@ -33,6 +38,8 @@ def reference_of(model: "Recognizer") -> Reference:
 
 def recalibrated(model: "Recognizer", intake: Intake, y: Any) -> tuple["Recognizer", list[str]]:
     """The new model, and the notes on it."""
+    reference = reference_of(model)
+    assert not isinstance(model.ensemble_, WrittenSets)
     features, rows = intake.pieces(model)
     classes, labels, notes = _labels(model.classes_, y, len(rows))
     labels[intake.unfit] = -1
@@ -45,7 +52,7 @@ def recalibrated(model: "Recognizer", intake: Intake, y: Any) -> tuple["Recogniz
     places = pd.Index(classes).get_indexer(pd.Index(model.classes_))
     result = recalibrate(
         model.ensemble_,
-        reference_of(model),
+        reference,
         features,
         of_pieces if labelled.any() else None,
         [*map(str, classes)],

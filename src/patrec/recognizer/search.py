@@ -195,7 +195,9 @@ class Search:
             strangeness,
             extra,
         )
-        return Chooser(held_out, self.n_classes, [each.most_averaged for each in self.methods])
+        averaged = [each.most_averaged for each in self.methods]
+        keeps_order = any(each.keeps_order for each in self.methods)
+        return Chooser(held_out, self.n_classes, averaged, keeps_order)
 
     def _with_all_classes(self, scores: FloatArray, classes: IntArray) -> FloatArray:
         """A class that the training rows lacked scores below all others."""

@@ -171,9 +171,9 @@ def _aligned(rows: list[list[str]], left: tuple[int, ...]) -> str:
     return "\n".join("  ".join(padded(*each) for each in enumerate(row)).rstrip() for row in rows)
 
 
-def rule_text(rule: DecisionRule) -> str:
+def rule_text(rule: DecisionRule, otherwise: str = "never unknown") -> str:
     unknown = f"unknown when stranger than {100 * (1 - rule.unknown_rate):.4g}% of known samples"
-    parts = [unknown if rule.unknown_rate else "never unknown"]
+    parts = [unknown if rule.unknown_rate else otherwise]
     if rule.reject_loss is not None:
         parts.append("uncertain when rejecting costs less than deciding")
     if rule.least_confidence and len(rule.classes) > 1:

@@ -26,7 +26,7 @@ class Validation:
     where these are not independent.
     """
 
-    kind: str  # "stratified", "groups", "blocks", "time" or "recalibration"
+    kind: str  # "stratified", "groups", "blocks", "time", "recalibration" or "written"
     folds: int
     reason: str
     training_rows: int
@@ -57,6 +57,8 @@ class Validation:
     def __str__(self) -> str:
         if self.kind == "recalibration":
             return f"recalibrated {self.reason}"
+        if self.kind == "written":
+            return self.reason
         text = f"{self.folds}-fold cross-validation ({self.kind}): {self.reason}"
         if self.shuffled_accuracy is None:
             return text

@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
+from patrec.classify.fuzzy.sets import FuzzySets
 from patrec.columns.coding import Columns, TextColumn
 from patrec.decide import Calibration, DecisionRule, Typicality
 from patrec.decide.error_cap import ErrorCap
@@ -23,6 +24,7 @@ from patrec.kernels.trees import Forest
 from patrec.recognizer.amounts import Amounts
 from patrec.recognizer.drift.recalibrated import Correction, Recalibrated
 from patrec.recognizer.ensemble import Ensemble, Member
+from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.metric import Metric
 from patrec.recognizer.origin import Origin
 from patrec.recognizer.parts import Parts
@@ -63,6 +65,7 @@ _PARTS: tuple[type[Any], ...] = (
     *(Forest, KernelFunction, Machines, NeighbourIndex),
     *(GapFilling, GuardedScaling, Measure, PowerTransform, Scaling),
     *(Columns, Origin, TextColumn),
+    *(FuzzySets, WrittenSets),
     *(Ensemble, Member, Metric, Remoteness, Spaces, Strangeness),
 )
 # A file has one namespace, in which these classes' own names would say too little.

@@ -12,6 +12,7 @@ from patrec.features import Quantifier
 from patrec.recognizer import Recognizer
 from patrec.recognizer.drift import Recalibrated
 from patrec.recognizer.ensemble import Ensemble
+from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.intake import Intake, alarm_notes
 from patrec.signals import Recordings, Resampler
 from patrec.signals.base import RecordingTransformer
@@ -64,7 +65,9 @@ def _try_curves(model: Quantifier) -> None:
         curve.with_errors(_rows_around(curve.blend.views[0].scaling.scaling))
 
 
-def _rows_for(ensemble: Ensemble) -> FloatArray:
+def _rows_for(ensemble: Ensemble | WrittenSets) -> FloatArray:
+    if isinstance(ensemble, WrittenSets):
+        return np.zeros((1, ensemble.classifier.n_features_in_))
     return _rows_around(ensemble.spaces.scaling.scaling)
 
 

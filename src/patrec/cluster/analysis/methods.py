@@ -14,6 +14,7 @@ from patrec.cluster.base import require_distinct
 from patrec.cluster.cmeans import CMeans
 from patrec.cluster.farthest import farthest_points
 from patrec.cluster.fuzzy_cmeans import FuzzyCMeans
+from patrec.cluster.fuzzy_relation import FuzzyRelationClustering
 from patrec.cluster.gaussian_cmeans import GaussianCMeans
 from patrec.cluster.hierarchical import Hierarchical
 from patrec.cluster.isodata import ISODATA
@@ -47,6 +48,10 @@ def _gaussian(X: FloatArray, count: int | None, seed: int, n_jobs: int | None) -
 
 def _tree(linkage: Any, X: FloatArray, count: int | None, _: int, n_jobs: int | None) -> Any:
     return Hierarchical(count or "auto", linkage=linkage, n_jobs=n_jobs).fit(X)
+
+
+def _relation(X: FloatArray, count: int | None, _: int, n_jobs: int | None) -> Any:
+    return FuzzyRelationClustering(count or "auto", n_jobs=n_jobs).fit(X)
 
 
 def _radii(X: FloatArray, count: int | None, seed: int, n_jobs: int | None) -> list[float]:
@@ -84,10 +89,11 @@ METHODS = {
     "isodata": Method(partial(_seeded, ISODATA), 50_000),
     "threshold": Method(_threshold, 50_000),
     "maxmin": Method(_max_min, 50_000),
+    "relation": Method(_relation, 10_000),
     **{linkage: Method(partial(_tree, linkage), 10_000) for linkage in LINKAGES},
 }
 _OTHER_NAMES = {"auto": "cmeans", "kmeans": "cmeans", "hierarchical": "ward"}
-_OTHER_NAMES |= {"gaussiancmeans": "gaussian", "fuzzycmeans": "fuzzy"}
+_OTHER_NAMES |= {"gaussiancmeans": "gaussian", "fuzzycmeans": "fuzzy", "fuzzyrelation": "relation"}
 
 
 def method_name(given: str) -> str:

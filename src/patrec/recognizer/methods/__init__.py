@@ -4,6 +4,7 @@ from typing import Any
 
 from sklearn.base import clone, is_classifier
 
+from patrec.classify import FuzzyClassifier
 from patrec.errors import InputError, closest_hint
 from patrec.neural.patterns import PatternInput
 from patrec.recognizer.methods import (
@@ -28,6 +29,7 @@ class _Given(Method):
     def __init__(self, classifier: Any) -> None:
         self.classifier, self.name = classifier, type(classifier).__name__
         self.space = "bits" if isinstance(classifier, PatternInput) else "standard"
+        self.keeps_order = isinstance(classifier, FuzzyClassifier)
 
     def build(self, setting: Setting, task: Task) -> Any:
         classifier = clone(self.classifier)

@@ -34,6 +34,7 @@ class Method:
     grid: tuple[tuple[str, Sequence[Any]], ...] = ()
     most_rows: int | None = None  # to train on
     most_averaged = 1  # settings, where several do about equally well
+    keeps_order = False  # its scores are shown, so calibration must not put another class first
 
     @property
     def settings(self) -> list[Setting]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from patrec.cluster.fuzzy_cmeans import LARGEST_M, FuzzyCMeans
+from patrec.cluster.fuzzy_relation import FuzzyRelationClustering
 from patrec.cluster.hierarchical import Hierarchical
 from patrec.cluster.linkages import LINKAGES
 from patrec.cluster.max_min import MaxMinClustering
@@ -36,6 +37,15 @@ CONTENTS: Contents = {
         "objective_": float,
         "n_iter_": int,
     },
+    FuzzyRelationClustering: ESTIMATOR
+    | THREADS
+    | {
+        "hierarchy_": Hierarchical | None,
+        "scale_": float | None,
+        "linkage_matrix_": "finite merges? 4",
+        "n_clusters_": "size clusters",
+        "labels_": "int rows",
+    },
     Hierarchical: _MEASURED
     | {
         "linkage": str,
@@ -63,14 +73,29 @@ def _exemplars(model: Any) -> Claims:
 
 def _hierarchy(model: Hierarchical) -> Claims:
     yield from _measured(model)
-    tree, (n_rows, width) = model.linkage_matrix_, model.index_.references.shape
+    n_rows, width = model.index_.references.shape
     yield "linkage", model.linkage in LINKAGES
     yield "index_", model.measure_.embed(np.zeros((1, model.n_features_in_))).shape[1] == width
+    yield from _tree(model, n_rows)
+
+
+def _relation(model: FuzzyRelationClustering) -> Claims:
+    single, width = model.hierarchy_, model.n_features_in_
+    yield "hierarchy_", single is None or single.n_features_in_ == width
+    yield "scale_", single is None or 0 < (model.scale_ or 0) < np.inf
+    yield from _tree(model, width if single is None else single.n_leaves_)
+    heights = np.r_[model.linkage_matrix_[:, 2], 1]
+    yield "levels_", (np.diff(heights) >= 0).all()
+
+
+def _tree(model: Any, n_rows: int) -> Claims:
+    tree = model.linkage_matrix_
     yield "linkage_matrix_", len(tree) == n_rows - 1 and (tree[:, 2] >= 0).all()
     # Each cluster but the last is merged once, and only after it was made.
     yield "children_", np.array_equal(np.sort(tree[:, :2], axis=None), np.arange(2 * len(tree)))
-    yield "children_", (n_rows + np.arange(len(tree)) > model.children_.T).all()
-    yield "linkage_matrix_", np.array_equal(sizes_of(tree)[model.children_].sum(axis=1), tree[:, 3])
+    children = tree[:, :2].astype(np.int64)
+    yield "children_", (n_rows + np.arange(len(tree)) > children.T).all()
+    yield "linkage_matrix_", np.array_equal(sizes_of(tree)[children].sum(axis=1), tree[:, 3])
     yield "n_clusters_", model.n_clusters_ <= n_rows
     yield "labels_", np.array_equal(model.labels_, labels_at(tree, model.n_clusters_))
 
@@ -82,6 +107,7 @@ def _fuzzy(model: FuzzyCMeans) -> Claims:
 
 RULES: Rules = {
     FuzzyCMeans: _fuzzy,
+    FuzzyRelationClustering: _relation,
     Hierarchical: _hierarchy,
     MaxMinClustering: _exemplars,
     ThresholdClustering: _exemplars,

@@ -11,6 +11,7 @@ from patrec.recognizer import Recognizer
 from patrec.recognizer.amounts import Amounts
 from patrec.recognizer.drift import Recalibrated
 from patrec.recognizer.ensemble import Ensemble
+from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.origin import Origin
 from patrec.recognizer.parts import Parts
 from patrec.recognizer.recordings.chain import Chain
@@ -32,7 +33,7 @@ CONTENTS: Contents = {
     | {
         "rule_": DecisionRule,
         "columns_": Columns,
-        "ensemble_": Ensemble | Recalibrated,
+        "ensemble_": Ensemble | Recalibrated | WrittenSets,
         "validation_": Validation,
         "origin_": Origin,
         "notes_": Sequence[str],
@@ -59,6 +60,8 @@ def _recognizer(model: Recognizer) -> Claims:
     yield "parts_", isinstance(model.parts, Parts)
     parts, (width, count) = model.parts, extent(model.ensemble_)
     yield "ensemble_", count == len(model.classes_)
+    if isinstance(model.ensemble_, WrittenSets):
+        yield "parts_", not any(vars(parts).values()) and not model.columns_.texts
     channels = model.columns_.width
     if parts.fitness:
         yield "parts_.fitness", len(parts.fitness.needed) == channels == len(model.columns_.used)

@@ -1,0 +1,1 @@
+"""Fuzzy recognition. Read `sets`, `closeness`, `learning` and `table`, and then `classifier`."""
