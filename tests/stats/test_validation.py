@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 from patrec import InputError
 from patrec.classify import KNN
-from patrec.stats.validation import encode_groups, encode_labels, validate_new
+from patrec.stats.validation import encode_groups, encode_labels, validate_new, validate_training
 
 
 @pytest.mark.parametrize(
@@ -59,3 +59,16 @@ def test_the_quick_path_still_warns_of_missing_column_names():
     model = KNN().fit(pd.DataFrame(np.eye(2), columns=["a", "b"]), [0, 1])
     with pytest.warns(UserWarning, match="feature names"):
         validate_new(model, np.eye(2))
+
+
+@pytest.mark.parametrize("y", [np.array([0, 2, 2], np.int8), np.array(["b", "a", "b"])])
+def test_the_quick_path_for_training_gives_what_the_full_checks_give(y):
+    X = np.eye(3, 2)
+    quick, full = KNN(), KNN()
+    results = validate_training(quick, X, y, copy=True), validate_training(full, X.tolist(), y)
+    for actual, expected in zip(*results, strict=True):
+        assert_array_equal(actual, expected, strict=True)
+    assert vars(quick) == vars(full)
+    assert not np.shares_memory(results[0][0], X)
+    with pytest.raises(ValueError, match="NaN"):
+        validate_training(quick, X * np.nan, y)

@@ -11,12 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 from patrec.arrays import FloatArray, IntArray
 from patrec.cluster.base import count_distinct, nearest_centres, require_distinct, validate_samples
 from patrec.cluster.cmeans import CMeans
-from patrec.cluster.exemplars import is_auto, is_number
 from patrec.cluster.settings import given_centres, wanted_count
 from patrec.errors import DataNote
 from patrec.kernels.memberships import FuzzyRows
 from patrec.kernels.tiles import middle
 from patrec.stats.scatter import class_means
+from patrec.stats.settings import is_auto, is_number
 from patrec.stats.validation import require, require_count, seed_from, validate_new
 
 LARGEST_M = 100  # beyond it u^m underflows

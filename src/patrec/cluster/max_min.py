@@ -6,9 +6,10 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from patrec.cluster.base import validate_samples
-from patrec.cluster.exemplars import ExemplarClusterer, is_auto, is_number
+from patrec.cluster.exemplars import ExemplarClusterer
 from patrec.cluster.farthest import farthest_points, natural_radius
 from patrec.stats.measures import Measure
+from patrec.stats.settings import is_auto, is_number
 from patrec.stats.validation import require
 
 

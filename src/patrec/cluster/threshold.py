@@ -7,11 +7,12 @@ import numpy as np
 
 from patrec.arrays import FloatArray
 from patrec.cluster.base import validate_samples
-from patrec.cluster.exemplars import ExemplarClusterer, is_auto, is_number
+from patrec.cluster.exemplars import ExemplarClusterer
 from patrec.cluster.farthest import natural_radius
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import blocks
 from patrec.stats.measures import Measure
+from patrec.stats.settings import is_auto, is_number
 from patrec.stats.validation import require
 
 _BLOCK_ROWS = 1024

@@ -16,7 +16,7 @@ from patrec.demos.printing import BANDS, LENGTH, Print, looked_up
 from patrec.demos.sensors import generator
 from patrec.demos.writing import write_recordings
 from patrec.stats.settings import require_number
-from patrec.stats.validation import require, require_count
+from patrec.stats.validation import require_count
 
 
 class Sensor(NamedTuple):
@@ -93,7 +93,7 @@ class BanknoteSimulator:
     def __post_init__(self) -> None:
         for name, most in _MOST.items():
             require_number(name, getattr(self, name), zero=True, most=most)
-        _require_whole("seed", self.seed)
+        require_count("seed", self.seed, least=0)
 
     @cached_property
     def prints(self) -> dict[int, Print]:
@@ -111,7 +111,7 @@ class BanknoteSimulator:
         `denomination`, the `way`, and whether the note is `genuine`. Test on another `batch`.
         """
         require_count("repeats", repeats)
-        _require_whole("batch", batch)
+        require_count("batch", batch, least=0)
         genuine = quality is None
         if not genuine:
             require_number("quality", quality, zero=True, most=1)
@@ -189,8 +189,3 @@ class BanknoteSimulator:
 def _blotches(along: FloatArray, random: np.random.Generator) -> FloatArray:
     """How thick the dirt lies: 1 on average, and changing every 15 mm."""
     return np.interp(along, np.linspace(-0.5, 0.5, 11) * LENGTH, random.gamma(4, 1 / 4, 11))
-
-
-def _require_whole(name: str, value: object) -> None:
-    is_whole = isinstance(value, int | np.integer) and value >= 0
-    require(is_whole, f"{name} must be a whole number, at least 0.")

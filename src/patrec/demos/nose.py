@@ -123,7 +123,7 @@ class NoseSimulator:
         is_plan = np.shape(self.steps) == (3,) and min(self.steps) >= 0 and self.steps[1] >= 1
         require(is_plan, "steps must be three counts, such as (20, 40, 40); the second at least 1.")
         require(0 <= self.jitter < 1, "jitter must be at least 0 and below 1.")
-        require(_is_whole(self.seed), "seed must be a whole number, at least 0.")
+        require_count("seed", self.seed, least=0)
 
     @property
     def labels(self) -> Sequence[str]:

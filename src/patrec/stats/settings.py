@@ -1,5 +1,6 @@
 """Parameters that are numbers or switches and may be "auto", and the `trace` switch."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,15 @@ def is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
 
 
+def is_number(value: Any, least: float, most: float = np.inf) -> bool:
+    return isinstance(value, Real) and least <= float(value) <= most
+
+
 def require_number(
     name: str, value: Any, *, zero: bool = False, most: float = 1e100, auto: bool = False
 ) -> None:
     """Refuse what is not a number above 0 (or from 0, with `zero`) and up to `most`."""
-    is_number = isinstance(value, int | float | np.integer | np.floating)
-    if (is_number and 0 <= value <= most and (zero or value > 0)) or (auto and is_auto(value)):
+    if (is_number(value, 0, most) and (zero or value > 0)) or (auto and is_auto(value)):
         return
     wanted = '"auto" or ' * auto + ("a number, at least 0" if zero else "a number above 0")
     require(False, f"{name} must be {wanted}" + f" and at most {most:g}" * (most < 1e100) + ".")

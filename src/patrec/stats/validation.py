@@ -11,39 +11,65 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.errors import InputError
 
+_LABEL_KINDS = "iubU"  # NumPy's types in which any value is a label
+
 
 def encode_labels(y: Array) -> tuple[Array, IntArray]:
     """The sorted classes, and each row's place among them."""
+    if y.dtype.kind == "i" and len(y) and y.min() >= 0 and y.max() < len(y):
+        occurs = np.bincount(y) > 0
+        return occurs.nonzero()[0].astype(y.dtype), (occurs.cumsum() - 1).take(y)
     codes, classes = pd.factorize(y, sort=True)  # by hashing: sorting all the labels is far slower
     if (codes < 0).any():
         raise InputError(f"Row {np.argmax(codes < 0) + 1} has no label. Label it or leave it out.")
-    check_classification_targets(np.tile(classes, 3))  # thrice, or it warns of "many classes"
+    if y.dtype.kind not in _LABEL_KINDS:
+        check_classification_targets(np.tile(classes, 3))  # thrice, or it warns of "many classes"
     return np.asarray(classes, y.dtype), codes
 
 
 def validate_training(
-    estimator: Any, X: Any, y: Any, **options: Any
+    estimator: Any, X: Any, y: Any, *, copy: bool = False, **options: Any
 ) -> tuple[FloatArray, Array, IntArray]:
     """scikit-learn's checks for `fit`. Gives X in float64, the classes and the numbered labels."""
-    X, y = validate_data(estimator, X, y, dtype=np.float64, order="C", **options)
+    if (
+        not options
+        and _is_plain(estimator, X)
+        and type(y) is np.ndarray
+        and y.dtype.kind in _LABEL_KINDS
+        and y.shape == X.shape[:1]
+        and np.isfinite(X).all()
+    ):
+        estimator.n_features_in_ = X.shape[1]
+        X = np.array(X, np.float64, order="C", copy=copy or None)
+    else:
+        X, y = validate_data(estimator, X, y, dtype=np.float64, order="C", copy=copy, **options)
     return X, *encode_labels(y)
 
 
-def validate_new(estimator: Any, X: Any) -> FloatArray:
-    """scikit-learn's checks for `predict` and `transform`."""
-    # Its checks take longer than deciding one sample, so an array that would pass them skips them.
-    if (
-        type(X) is np.ndarray
-        and X.dtype in (np.float64, np.float32)
-        and X.shape[1:] == (getattr(estimator, "n_features_in_", None),)
-        and len(X)
-        and not hasattr(estimator, "feature_names_in_")
-        and np.isfinite(X).all()
-    ):
-        return np.ascontiguousarray(X, np.float64)
+def validate_new(estimator: Any, X: Any, *, shape_only: bool = False) -> FloatArray:
+    """scikit-learn's checks for `predict` and `transform`.
+
+    `shape_only` is for a caller that converts the values and refuses NaN as it reads them.
+    """
+    if _is_plain(estimator, X) and X.shape[1] == getattr(estimator, "n_features_in_", None):
+        if shape_only:
+            return np.asarray(X)
+        if np.isfinite(X).all():
+            return np.ascontiguousarray(X, np.float64)
     check_is_fitted(estimator)
     checked: FloatArray = validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
     return checked
+
+
+def _is_plain(estimator: Any, X: Any) -> bool:
+    """Whether X, if finite, may skip scikit-learn's checks, which take longer than a small job."""
+    return (
+        type(X) is np.ndarray
+        and X.dtype in (np.float64, np.float32)
+        and X.ndim == 2
+        and X.size > 0
+        and not hasattr(estimator, "feature_names_in_")
+    )
 
 
 def require(condition: bool | np.bool_, message: str) -> None:
@@ -52,10 +78,10 @@ def require(condition: bool | np.bool_, message: str) -> None:
         raise InputError(message)
 
 
-def require_count(name: str, value: Any) -> None:
+def require_count(name: str, value: Any, least: int = 1) -> None:
     """Refuse a parameter that is not 1, 2, 3 …"""
     whole = isinstance(value, int | np.integer)
-    require(whole and value >= 1, f"{name} must be a whole number, at least 1.")
+    require(whole and value >= least, f"{name} must be a whole number, at least {least}.")
 
 
 def encode_groups(groups: Any, n_rows: int) -> IntArray:
