@@ -119,3 +119,26 @@ def test_units_whose_squares_leave_the_range_of_floats_change_nothing(unit):
 def test_arrays_are_read_as_lists_are(y):
     quick, slow = GaussianBayes().fit(X, y), GaussianBayes().fit(X.tolist(), list(y))
     np.testing.assert_array_equal(quick.predict(ROWS), slow.predict(ROWS), strict=True)
+
+
+@pytest.mark.parametrize("covariance", ["full", "shared"])
+@pytest.mark.parametrize("step", [4, 16])  # the second leaves fewer rows than features
+def test_copies_of_the_rows_do_not_pass_for_evidence(covariance, step):
+    once = GaussianBayes(covariance).fit(X[::step], Y[::step])
+    thrice = GaussianBayes(covariance).fit(X[::step].repeat(3, axis=0), Y[::step].repeat(3))
+    assert (thrice.pooling_, thrice.shrinkage_) == (once.pooling_, once.shrinkage_)
+
+
+@pytest.mark.parametrize("priors", ["uniform", {0: 0.2, 1: 0.3, 2: 0.5}, [[1], [1, 2]], [1, 1]])
+def test_priors_that_are_not_a_number_for_each_class_are_refused(priors):
+    with pytest.raises(InputError, match="3 probabilities"):
+        GaussianBayes(priors=priors).fit(X, Y)
+
+
+def test_a_shared_covariance_takes_any_array_and_refuses_a_gap_in_any_block():
+    model, rows = GaussianBayes("shared").fit(X, Y), np.tile(ROWS, (200, 1)).astype(np.float32)
+    expected = softmax(model.log_likelihoods(rows) + np.log(model.priors_), axis=1)
+    assert_allclose(model.predict_proba(np.asfortranarray(rows)), expected, atol=1e-9)
+    rows[-100, 5] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        model.predict(rows)

@@ -146,3 +146,14 @@ def test_what_cannot_be_fitted_is_refused_with_a_remedy(estimator, rows, remedy)
 def test_a_bad_setting_is_refused_by_name(name, value):
     with pytest.raises(InputError, match=name):
         GaussianMixture(2).set_params(**{name: value}).fit(X)
+
+
+def test_a_given_start_has_the_default_of_scikit_learn_unless_that_swamps_the_units():
+    def fitted(kind, unit):
+        rows = np.c_[X, 100 * LABELS] * unit  # each kernel is constant in the last feature
+        start = {"means_init": rows[:3], "precisions_init": np.ones((3, 3)) / unit**2}
+        return kind(3, covariance_type="diag", weights_init=[0.2, 0.3, 0.5], **start).fit(rows)
+
+    expected = fitted(mixture.GaussianMixture, 1).covariances_
+    assert_allclose(fitted(GaussianMixture, 1).covariances_, expected, atol=1e-9)
+    assert_allclose(fitted(GaussianMixture, 1e-6).covariances_[:, :2] * 1e12, expected[:, :2], 1e-3)

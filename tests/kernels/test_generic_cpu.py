@@ -10,6 +10,9 @@ CORE_CHECKS = [
     "test_hull.py",
     "test_partition.py",
     "test_gaussian.py",
+    "test_planes.py",
+    "../density/test_parzen.py::test_a_number_gives_the_values_of_scikit_learn_near_and_far",
+    "../density/test_mixture.py::test_narrow_kernels_far_apart_keep_their_digits",
     "test_smo.py::test_every_fold_and_c_is_solved_as_if_alone",
     "test_smo.py::test_values_and_tallies_follow_from_the_kernel_matrix",
 ]

@@ -3,6 +3,7 @@ import pytest
 
 from patrec.kernels.gaussian import log_densities
 from patrec.kernels.left_out import LeftOut
+from patrec.kernels.transposing import Frame
 from patrec.stats.gaussian import Moments, inverse_factors
 
 
@@ -24,6 +25,6 @@ def test_the_shortcut_equals_refitting_without_each_row(covariance, pooling, tol
         odds = np.exp(log_densities(X[[row]], rest.means, factors)[0]) * whole.counts
         expected += ((odds / odds.sum() - np.eye(3)[label]) ** 2).sum()
     factors = inverse_factors(whole.covariances(pooling, 0.1))
-    left_out = LeftOut(X, labels, whole.counts, whole.means)
+    left_out = LeftOut(X, labels, whole.counts, whole.means, Frame(np.zeros(5), np.ones(5), np.inf))
     score = left_out.brier(factors, 0.9 * (1 - pooling), 0.9 * pooling, 1)
     assert score == pytest.approx(expected, rel=tolerance)

@@ -6,24 +6,21 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from patrec.arrays import Array, FloatArray, IntArray
+from patrec.arrays import Array, FloatArray
 from patrec.classify.bayes import BayesClassifier
-from patrec.classify.bayes import tempered as tempered
-from patrec.kernels.gaussian import Frame, Scores, log_densities
-from patrec.kernels.left_out import LeftOut
+from patrec.kernels.gaussian import Scores, for_rows, log_densities
+from patrec.kernels.planes import Planes
 from patrec.kernels.pool import single_blas_thread
-from patrec.kernels.posteriors import most_probable, to_log_posteriors
+from patrec.kernels.posteriors import most_probable, to_log_posteriors, to_posteriors
+from patrec.kernels.transposing import Frame
 from patrec.stats.gaussian import Moments, inverse_factors
 from patrec.stats.parameters import checked_priors
-from patrec.stats.plain_input import validate_quickly
-from patrec.stats.validation import require, validate_new
+from patrec.stats.settings import require_number
+from patrec.stats.steadying import best_setting
+from patrec.stats.validation import require, validate_new, validate_training
 
 POOLINGS = (0.0, 0.3, 0.7, 1.0)
 SHRINKAGES = (0.001, 0.03, 0.3)
-_ROWS_TO_CHOOSE = 640
-# Multiples of the golden ratio spread evenly over [0, 1), and fall in step with no order of rows.
-_PLACES = np.sort(np.arange(_ROWS_TO_CHOOSE) * (5**0.5 - 1) / 2 % 1)
-_LEAST_GAIN = 0.1  # in the summed Brier score, where one confident error counts 2
 _FAR = 1e100
 
 
@@ -79,18 +76,20 @@ class GaussianBayes(BayesClassifier):
             self.covariance in ("full", "shared", "diagonal"),
             'covariance must be "full", "shared" or "diagonal".',
         )
-        for value in self.pooling, self.shrinkage:
-            require(
-                value == "auto" or (not isinstance(value, str) and 0 <= value <= 1),
-                'pooling and shrinkage must be "auto" or from 0 to 1.',
-            )
-        X, self.classes_, labels = validate_quickly(self, X, y)
+        for name in "pooling", "shrinkage":
+            require_number(name, getattr(self, name), zero=True, most=1, auto=True)
+        poolings = POOLINGS if self.pooling == "auto" else (self.pooling,)
+        shrinkages = SHRINKAGES if self.shrinkage == "auto" else (self.shrinkage,)
+        grid = (1.0,) if self.covariance == "shared" else poolings, shrinkages
+        X, self.classes_, labels = validate_training(self, X, y)
         with single_blas_thread() if X.size > 2**14 else nullcontext():
             self.scaling_, moments = Moments.standardising(
                 X, labels, len(self.classes_), self.covariance
             )
             self.priors_ = checked_priors(self.priors, moments.counts)
-            self.pooling_, self.shrinkage_, self.factors_ = self._choose(X, labels, moments)
+            self.pooling_, self.shrinkage_, self.factors_ = best_setting(
+                X, labels, self.scaling_, moments, grid, self.n_jobs
+            )
         self.scaled_means_ = moments.means
         return self
 
@@ -116,63 +115,31 @@ class GaussianBayes(BayesClassifier):
     def predict_log_proba(self, X: Any) -> FloatArray:
         return self._for_rows(X, lambda joint: to_log_posteriors(joint).T)
 
+    def predict_proba(self, X: Any) -> FloatArray:
+        return self._for_rows(X, lambda joint: to_posteriors(joint).T)
+
     def predict(self, X: Any) -> Array:
         best = self._for_rows(X, most_probable)
         return np.asarray(self.classes_[best])
 
     def _for_rows(self, X: Any, reduce: Callable[[FloatArray], Array]) -> Array:
-        X = validate_new(self, X)
+        X = validate_new(self, X, shape_only=self._is_linear())
         frame = Frame(self.scaling_.mean, 1 / self.scaling_.scale, _FAR)
         scores = discriminants(self.scaled_means_, self.factors_, self._log_priors())
-        return scores.for_rows(X, reduce, self.n_jobs, frame)
+        return for_rows(scores, X, reduce, self.n_jobs, frame, order="F")
 
-    def _choose(
-        self, X: FloatArray, labels: IntArray, moments: Moments
-    ) -> tuple[float, float, FloatArray]:
-        """Pooling, shrinkage and their factors: go downhill on the leave-one-out Brier score.
-
-        That score is smoother than the count of errors. The path starts amid the grid, or at its
-        cautious end if the rows are few for the features.
-        """
-        poolings = POOLINGS if self.pooling == "auto" else (self.pooling,)
-        shrinkages = SHRINKAGES if self.shrinkage == "auto" else (self.shrinkage,)
-        poolings = (1.0,) if self.covariance == "shared" else poolings
-        here = (len(poolings) - 1) // 2, len(shrinkages) // 2
-        if len(X) - len(moments.counts) < 4 * X.shape[1]:
-            here = len(poolings) // 2, len(shrinkages) - 1
-        factors = inverse_factors(moments.covariances(poolings[here[0]], shrinkages[here[1]]))
-        rows = np.arange(len(X)) if len(X) <= len(_PLACES) else (_PLACES * len(X)).astype(np.intp)
-        rows = rows[moments.counts[labels[rows]] > 1]
-        if len(poolings) == len(shrinkages) == 1 or not len(rows):
-            return poolings[here[0]], shrinkages[here[1]], factors
-        judged = self.scaling_.transform(X[rows])
-        left_out = LeftOut(judged, labels[rows], moments.counts, moments.means)
-
-        def score(place: tuple[int, int], factors: FloatArray) -> float:
-            pooling, kept = poolings[place[0]], 1.0 - shrinkages[place[1]]
-            return left_out.brier(factors, kept * (1 - pooling), kept * pooling, self.n_jobs)
-
-        least, seen = score(here, factors), {here}
-        for step in (0, -1), (0, 1), (-1, 0), (1, 0), (0, -1), (0, 1):
-            while (there := (here[0] + step[0], here[1] + step[1])) not in seen:
-                if not (0 <= there[0] < len(poolings) and 0 <= there[1] < len(shrinkages)):
-                    break
-                seen.add(there)
-                tried = inverse_factors(
-                    moments.covariances(poolings[there[0]], shrinkages[there[1]])
-                )
-                if not (brier := score(there, tried)) < least - _LEAST_GAIN:
-                    break
-                here, least, factors = there, brier, tried
-        return poolings[here[0]], shrinkages[here[1]], factors
+    def _is_linear(self) -> bool:
+        return hasattr(self, "factors_") and len(self.factors_) < len(self.classes_)
 
 
-def discriminants(means: FloatArray, factors: FloatArray, log_priors: FloatArray) -> Scores:
+def discriminants(
+    means: FloatArray, factors: FloatArray, log_priors: FloatArray
+) -> Scores | Planes:
     """ln (prior · density), but for a term common to all classes. Shared, they are linear."""
     if len(factors) == len(means):
         return Scores.gaussian(means, factors, log_priors)
     whitened = means @ factors[0].T
-    return Scores.linear(whitened @ factors[0], log_priors - (whitened * whitened).sum(axis=1) / 2)
+    return Planes(log_priors - (whitened * whitened).sum(axis=1) / 2, whitened @ factors[0])
 
 
 def class_log_densities(
@@ -192,4 +159,4 @@ def log_posteriors(X: FloatArray, moments: Moments, pooling: float, shrinkage: f
     factors = inverse_factors(moments.covariances(pooling, shrinkage))
     with np.errstate(divide="ignore"):  # a fold may lack a class
         scores = discriminants(moments.means, factors, np.log(moments.counts))
-    return scores.for_rows(X, lambda joint: to_log_posteriors(joint).T, 1)
+    return for_rows(scores, X, lambda joint: to_log_posteriors(joint).T, 1)

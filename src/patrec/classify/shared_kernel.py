@@ -13,14 +13,14 @@ from patrec.density.covariances import CovarianceType, covariances_from, factors
 from patrec.density.em import EM, Kernels, Run
 from patrec.density.kernel_pool import KernelPool
 from patrec.density.starts import Start, Starter
-from patrec.kernels.gaussian import Scores
+from patrec.kernels.gaussian import Scores, for_rows
 from patrec.kernels.mixture import to_shares
 from patrec.kernels.pool import parallel_map, single_blas_thread
 from patrec.stats.gaussian import require_room
 from patrec.stats.parameters import checked_priors
 from patrec.stats.pooled import Pooled
 from patrec.stats.sampling import rows_by_class
-from patrec.stats.settings import is_auto, keep_history
+from patrec.stats.settings import is_auto, is_number, keep_history
 from patrec.stats.validation import require, seed_from, validate_new, validate_training
 
 SHARINGS = (0.0, 0.25, 0.5, 0.75, 1.0)  # that "average" takes
@@ -144,15 +144,12 @@ class SharedKernelClassifier(KernelPool, BayesClassifier):
             pairs = zip(used, logs, strict=True)
             return np.transpose([to_shares(densities[kernels] + log) for kernels, log in pairs])
 
-        return Scores.gaussian(self.means_, self.factors_).for_rows(X, mix, self.n_jobs)
+        return for_rows(Scores.gaussian(self.means_, self.factors_), X, mix, self.n_jobs)
 
     def _sharings(self) -> tuple[float, ...]:
         if isinstance(self.sharing, str) and self.sharing == "average":
             return SHARINGS
-        require(
-            isinstance(self.sharing, int | float | np.number) and 0 <= self.sharing <= 1,
-            'sharing must be "average" or from 0 to 1.',
-        )
+        require(is_number(self.sharing, 0, 1), 'sharing must be "average" or from 0 to 1.')
         return (float(self.sharing),)
 
     def _count_for(self, rows: FloatArray) -> int:

@@ -17,10 +17,11 @@ import numpy as np
 
 from patrec.arrays import FloatArray
 from patrec.density.covariances import Constraint, factors_of
-from patrec.kernels.gaussian import Scores, panels_of
+from patrec.kernels.gaussian import Scores
 from patrec.kernels.mixture import WeightedSums, to_shares
 from patrec.kernels.pool import blocks, checkpoint, parallel_map
 from patrec.kernels.tiles import read_only
+from patrec.kernels.transposing import panels_of
 from patrec.stats.settings import most_traced
 
 _TINY = 10 * np.finfo(float).eps  # the count of a kernel that has lost all its rows

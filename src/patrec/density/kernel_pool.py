@@ -10,7 +10,7 @@ from patrec.arrays import FloatArray
 from patrec.density.covariances import COVARIANCE_TYPES, CovarianceType, spread_over
 from patrec.kernels.gaussian import Scores
 from patrec.stats.settings import is_auto, require_number
-from patrec.stats.validation import require
+from patrec.stats.validation import require, require_count
 
 
 def mixture_scores(weights: FloatArray, means: FloatArray, factors: FloatArray) -> Scores:
@@ -31,9 +31,9 @@ class KernelPool:
     factors_: FloatArray
 
     def _check_em_settings(self) -> None:
-        count, whole = self.n_components, int | np.integer
+        count = self.n_components
         require(
-            is_auto(count) or (isinstance(count, whole) and count >= 1),
+            is_auto(count) or (isinstance(count, int | np.integer) and count >= 1),
             'n_components must be "auto" or a whole number, at least 1.',
         )
         require(
@@ -42,10 +42,7 @@ class KernelPool:
         )
         require_number("reg_covar", self.reg_covar, zero=True, auto=True)
         require_number("tol", self.tol, zero=True)
-        require(
-            isinstance(self.max_iter, whole) and self.max_iter >= 0,
-            "max_iter must be a whole number, at least 0.",
-        )
+        require_count("max_iter", self.max_iter, least=0)
 
     def _warn_unless(self, converged: bool) -> None:
         if self.max_iter and not converged:

@@ -21,10 +21,11 @@ from patrec.density.covariances import (
 )
 from patrec.density.em import EM, Run
 from patrec.density.kernel_pool import KernelPool, mixture_scores
-from patrec.density.starts import INITS, Start, Starter
+from patrec.density.starts import INITS, Start, Starter, usual_reg_covar
+from patrec.kernels.gaussian import for_rows
 from patrec.kernels.mixture import to_shares
 from patrec.kernels.pool import single_blas_thread
-from patrec.kernels.posteriors import most_probable, to_log_posteriors
+from patrec.kernels.posteriors import most_probable, to_posteriors
 from patrec.stats.parameters import checked_array
 from patrec.stats.pooled import Pooled
 from patrec.stats.settings import is_auto, keep_history
@@ -37,7 +38,7 @@ _PATIENCE = 3  # counts in a row that bring no better BIC
 class GaussianMixture(KernelPool, Density):
     """p(x) = Σ π_j·N(x; μ_j, Σ_j), with the parameters and attributes of scikit-learn's.
 
-    From the same start, and with the same `reg_covar`, it takes the same steps.
+    From the same start, it takes the same steps.
 
     Parameters
     ----------
@@ -51,6 +52,7 @@ class GaussianMixture(KernelPool, Density):
         Added to the covariances' diagonals. "auto" adds a millionth of each feature's variance, so
         that units do not matter. Where kernels have too few rows for their features, or their
         number is being chosen, it keeps them above a share of the covariance within all kernels.
+        From a given start it is scikit-learn's 1e-6, for features of a deviation above 0.01.
     n_init, init_params
         How many starts to try, and how to part the rows for each: "kmeans", "k-means++", "random"
         or "random_from_data".
@@ -156,7 +158,7 @@ class GaussianMixture(KernelPool, Density):
 
     def predict_proba(self, X: Any) -> FloatArray:
         """Each kernel's share of each row."""
-        return self._for_rows(X, lambda joint: np.exp(to_log_posteriors(joint)).T)
+        return self._for_rows(X, lambda joint: to_posteriors(joint).T)
 
     def bic(self, X: Any) -> float:
         """−2·ln L + parameters·ln N. Lower is better."""
@@ -182,9 +184,8 @@ class GaussianMixture(KernelPool, Density):
 
     def _for_rows(self, X: Any, reduce: Callable[[FloatArray], Array]) -> Array:
         X = validate_new(self, X)
-        return mixture_scores(self.weights_, self.means_, self.factors_).for_rows(
-            X, reduce, self.n_jobs
-        )
+        scores = mixture_scores(self.weights_, self.means_, self.factors_)
+        return for_rows(scores, X, reduce, self.n_jobs)
 
     def _fit(self, X: FloatArray, pooled: Pooled | None) -> None:
         self._check_em_settings()
@@ -194,9 +195,10 @@ class GaussianMixture(KernelPool, Density):
         given, seed = self._given(), seed_from(self.random_state)
         count = len(next(iter(given.values()))) if given else self.n_components
         self.bics_: dict[int, float] = {}
-        starter = Starter(
-            X, self.covariance_type, self.reg_covar, pooled, self.n_jobs, guarded=is_auto(count)
-        )
+        added, inits = self.reg_covar, (self.weights_init, self.means_init, self.precisions_init)
+        if is_auto(added) and not pooled and any(each is not None for each in inits):
+            added = usual_reg_covar(X)
+        starter = Starter(X, self.covariance_type, added, pooled, self.n_jobs, is_auto(count))
         with single_blas_thread():
             if is_auto(count):
                 run = self._best_count(starter, seed)
@@ -268,7 +270,7 @@ class GaussianMixture(KernelPool, Density):
             run = self._best_run(starter, count, seed, {})
             weights, means, covariances = run.kernels
             scores = mixture_scores(weights[0], means, factors_of(covariances))
-            likelihood = scores.for_rows(X, to_shares, self.n_jobs).sum()
+            likelihood = for_rows(scores, X, to_shares, self.n_jobs).sum()
             self.bics_[count] = float(self._n_parameters(count) * np.log(len(X)) - 2 * likelihood)
             if (best := min(self.bics_, key=self.bics_.__getitem__)) == count:
                 best_run = run

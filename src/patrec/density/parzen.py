@@ -12,6 +12,7 @@ from patrec.density.base import Density
 from patrec.kernels.windows import log_window_sums
 from patrec.stats.parameters import checked_array
 from patrec.stats.pooled import Pooled
+from patrec.stats.settings import is_number
 from patrec.stats.validation import require, require_count, validate_new
 
 
@@ -77,11 +78,14 @@ class Parzen(Density):
 
     def _fit(self, X: FloatArray, pooled: Pooled | None) -> None:
         given = self.bandwidth
-        if isinstance(given, str):
-            require(given in RULES, f"bandwidth must be above 0, or one of {', '.join(RULES)}.")
+        if isinstance(given, str) and given in RULES:
             widths = widths_for(X, given, pooled, self.n_jobs)
         else:
-            widths = checked_array("bandwidth", given, X.shape[1:] if np.ndim(given) else ())
+            require(
+                np.ndim(given) > 0 or is_number(given, 0),
+                f"bandwidth must be above 0, or one of {', '.join(RULES)}.",
+            )
+            widths = checked_array("bandwidth", given, X.shape[1:] if np.ndim(given) else (1,))
             require(widths.min() > 1e-300, "bandwidth must be above 0.")
         self.widths_: FloatArray = widths * np.ones(X.shape[1])
         self.samples_ = X.copy()

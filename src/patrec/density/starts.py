@@ -20,6 +20,12 @@ _ADDED = 1e-6  # of each feature's variance
 _ALIKE = 1.5  # features whose deviations differ by less are taken to have the same unit
 
 
+def usual_reg_covar(X: FloatArray) -> FloatArray:
+    """scikit-learn's default, but for features whose variance it would swamp, or be lost in."""
+    variances = guarded_deviations(X, constant=1) ** 2
+    return np.where(variances < 1e-4, _ADDED * variances, np.maximum(1e-6, 1e-13 * variances))
+
+
 class Start(NamedTuple):
     kernels: Kernels
     constraint: Constraint
@@ -74,7 +80,7 @@ class Starter:
     def _constraint(self, labels: IntArray, count: int) -> Constraint:
         width = self.X.shape[1]
         if not is_auto(self.reg_covar):
-            return Constraint(count, self.covariance_type, np.full(width, float(self.reg_covar)))
+            return Constraint(count, self.covariance_type, np.full(width, self.reg_covar, float))
         # What a kernel has to estimate in each direction, against the rows that it has for that.
         unknowns = 1 if self._is_diagonal else width
         rows = len(self.X) / (1 if self.covariance_type == "tied" else count)

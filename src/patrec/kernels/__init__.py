@@ -7,7 +7,8 @@ Read them in this order:
 - `tiles`: the one inner loop, six points against a panel of points.
 - `neighbours`, `hull`, `gram`: reductions over those tiles.
 - `smo`, `svm`: the support vector solver and its driver.
-- `gaussian`, `posteriors`, `moments`, `left_out`: log-densities, and the classifier made of them.
+- `transposing`, `gaussian`, `planes`: rows side by side, and quadratic or linear functions of them.
+- `posteriors`, `moments`, `left_out`: the rest of the Gaussian classifier.
 - `windows`, `mixture`: Parzen sums, and the steps of EM.
 - `trees`, `growing`: using a forest, and making one.
 - `layers`, `backpropagation`, `feedforward`: dense layers, their training, and their answers.

@@ -6,22 +6,22 @@ in the data costs no precision.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from patrec.arrays import Array, FloatArray
 from patrec.kernels.compiling import inlined, kernel
+from patrec.kernels.planes import Planes
 from patrec.kernels.pool import blocks, parallel_map
 from patrec.kernels.tiles import read_only
+from patrec.kernels.transposing import Frame, panels_of
 from patrec.kernels.vector import (
     LANES,
     Lanes,
-    aligned,
     fma,
     full,
     load,
-    maximum,
     minimum,
     padded,
     spread,
@@ -36,10 +36,9 @@ _LN_ROOT_2_PI = float(np.log(2 * np.pi) / 2)
 
 
 class Scores(NamedTuple):
-    """Functions of x: constant − ½‖factor·(x − mean)‖², or constant + mean·x.
+    """Functions of x: constant − ½‖factor·(x − mean)‖².
 
-    The last axis of `factors` tells which: as long as x for lower triangular matrices, 1 for their
-    diagonals, and 0 for linear functions.
+    The last axis of `factors` is as long as x for lower triangular matrices, or 1 for diagonals.
     """
 
     constants: FloatArray
@@ -60,10 +59,10 @@ class Scores(NamedTuple):
         """ln (weight · N(x; μ, Σ))."""
         return cls.quadratic(means, factors, log_peaks(factors) + log_weights)
 
-    @classmethod
-    def linear(cls, coefficients: FloatArray, constants: FloatArray) -> Self:
-        nothing = np.empty((*coefficients.shape, 0))
-        return cls(read_only(constants), read_only(coefficients), read_only(nothing))
+    @property
+    def work(self) -> int:
+        """Multiplications for each row."""
+        return self.factors.size + self.means.size
 
     @property
     def block_rows(self) -> int:
@@ -79,38 +78,34 @@ class Scores(NamedTuple):
         _evaluate(panels, *self, np.empty((width + 1) * LANES), values)
         return values
 
-    def for_rows(
-        self,
-        X: FloatArray,
-        reduce: Callable[[FloatArray], Array],
-        n_jobs: int | None,
-        frame: "Frame | None" = None,
-    ) -> Array:
-        """What `reduce` makes of the values, block by block. It puts the rows on its first axis."""
-
-        def of_block(block: slice) -> Array:
-            return reduce(self.of_panels(panels_of(X[block], frame)))[: block.stop - block.start]
-
-        first, *others = blocks(len(X), self.block_rows) or [slice(0, 0)]
-        head = of_block(first)
-        result = np.empty((len(X), *head.shape[1:]), head.dtype)
-        result[first] = head
-
-        def fill(block: slice) -> None:
-            result[block] = of_block(block)
-
-        if others:
-            is_small = len(X) * (self.factors.size + self.means.size) < 2**21
-            parallel_map(fill, others, 1 if is_small else n_jobs)
-        return result
+    def of_rows(self, X: FloatArray, frame: Frame | None) -> FloatArray:
+        return self.of_panels(panels_of(X, frame))
 
 
-class Frame(NamedTuple):
-    """Coordinates (x − origin)·gain, of values that are first clipped to ±reach."""
+def for_rows(
+    scores: Scores | Planes,
+    X: FloatArray,
+    reduce: Callable[[FloatArray], Array],
+    n_jobs: int | None,
+    frame: Frame | None = None,
+    order: Literal["C", "F"] = "C",
+) -> Array:
+    """What `reduce` makes of the values, block by block. It puts the rows on its first axis."""
 
-    origin: FloatArray
-    gain: FloatArray
-    reach: float
+    def of_block(block: slice) -> Array:
+        return reduce(scores.of_rows(X[block], frame))[: block.stop - block.start]
+
+    first, *others = blocks(len(X), scores.block_rows) or [slice(0, 0)]
+    head = of_block(first)
+    result = np.empty((len(X), *head.shape[1:]), head.dtype, order)
+    result[first] = head
+
+    def fill(block: slice) -> None:
+        result[block] = of_block(block)
+
+    if others:
+        parallel_map(fill, others, 1 if len(X) * scores.work < 2**21 else n_jobs)
+    return result
 
 
 def log_densities(
@@ -123,48 +118,13 @@ def log_densities(
     >>> np.exp(log_densities(np.zeros((1, 1)), np.zeros((1, 1)), np.ones((1, 1)))).round(4)
     array([[0.3989]])
     """
-    return Scores.gaussian(means, factors).for_rows(X, np.transpose, n_jobs)
+    return for_rows(Scores.gaussian(means, factors), X, np.transpose, n_jobs)
 
 
 def log_peaks(factors: FloatArray) -> FloatArray:
     """ln N(μ; μ, Σ) for each Gaussian."""
     diagonals = factors if factors.ndim == 2 else factors.diagonal(0, 1, 2)
     return np.asarray(np.log(diagonals).sum(axis=1) - factors.shape[1] * _LN_ROOT_2_PI)
-
-
-def panels_of(X: FloatArray, frame: Frame | None = None) -> FloatArray:
-    """The rows as float64 panels (see `tiles`), the last one filled up with the last row."""
-    count, width = X.shape
-    origin, gain, reach = frame or Frame(np.zeros(width), np.ones(width), np.inf)
-    if origin.shape != (width,) or gain.shape != (width,):
-        raise ValueError(f"Rows and their frame differ: {X.shape, origin.shape, gain.shape}.")
-    shape = padded(count) // LANES, width, LANES
-    panels = aligned(shape, np.float64) if count > 8 * LANES else np.empty(shape)
-    _fill(read_only(X), read_only(origin), read_only(gain), reach, panels)
-    return panels
-
-
-@kernel
-def _fill(
-    X: FloatArray, origin: FloatArray, gain: FloatArray, reach: float, panels: FloatArray
-) -> None:
-    last = X.shape[0] - 1
-    for panel in range(panels.shape[0]):
-        for lane in range(0, LANES, 4):  # four at once, so that the stores share a cache line
-            row = panel * LANES + lane
-            a, b, c, d = (
-                X[min(row, last)],
-                X[min(row + 1, last)],
-                X[min(row + 2, last)],
-                X[min(row + 3, last)],
-            )
-            for i in range(X.shape[1]):
-                cells = panels[panel, i]
-                cells[lane], cells[lane + 1] = a[i], b[i]
-                cells[lane + 2], cells[lane + 3] = c[i], d[i]
-        for i in range(X.shape[1]):
-            x = minimum(maximum(load(panels, (panel, i, 0)), -reach), reach)
-            store(panels, (panel, i, 0), (x - origin[i]) * gain[i])
 
 
 @kernel
@@ -177,18 +137,12 @@ def _evaluate(
     values: FloatArray,
 ) -> None:
     zero, width = widen(full(0.0)), means.shape[1]
-    centred = scratch[
-        (-np.int64(scratch.ctypes.data) % 64) // 8 :
-    ]  # from the start of a cache line
+    centred = scratch[(-np.int64(scratch.ctypes.data) % 64) // 8 :]  # from a cache line's start
     for panel in range(panels.shape[0]):
         for g in range(means.shape[0]):
             total = zero
             if constants[g] == -np.inf:
                 pass
-            elif factors.shape[2] == 0:
-                for i in range(width):
-                    total = fma(load(panels, (panel, i, 0)), spread(means, (g, i)), total)
-                total = total * -2.0
             elif factors.shape[2] == 1:
                 for i in range(width):
                     z = (load(panels, (panel, i, 0)) - means[g, i]) * factors[g, i, 0]
@@ -197,8 +151,7 @@ def _evaluate(
                 for i in range(width):
                     store(centred, i * LANES, load(panels, (panel, i, 0)) - means[g, i])
                 total = _triangular_square(factors[g], centred, zero)
-            total = maximum(minimum(total * 0.5, _FARTHEST), -_FARTHEST)
-            store(values, (g, panel * LANES), constants[g] - total)
+            store(values, (g, panel * LANES), constants[g] - minimum(total * 0.5, _FARTHEST))
 
 
 @inlined

@@ -6,16 +6,21 @@ distance becomes ‖z‖² + β(z·w)² / (1 − β‖w‖²). Its own class's m
 stretches v by n/(n − 1).
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.kernels.compiling import kernel, summing
-from patrec.kernels.gaussian import Scores, log_peaks, panels_of
+from patrec.kernels.gaussian import Scores
 from patrec.kernels.pool import blocks, parallel_map
+from patrec.kernels.tiles import read_only
+from patrec.kernels.transposing import Frame, panels_of
 from patrec.kernels.vector import LANES
 
 _LEAST_LEFT = 1e-12  # of a variance, once a row is gone
 _BLOCK_WORK = 2**24
+MANY_FOR_A_FEATURE = 16  # rows
 _NOTHING: FloatArray = np.empty((0, 0))
 
 
@@ -23,42 +28,53 @@ class LeftOut:
     """Some training rows, of classes that have at least two, ready to judge many settings."""
 
     def __init__(
-        self, X: FloatArray, labels: IntArray, counts: IntArray, means: FloatArray
+        self, X: FloatArray, labels: IntArray, counts: IntArray, means: FloatArray, frame: Frame
     ) -> None:
-        self.labels, self.means = labels.astype(np.uint32), means
-        self.residuals = X - means[labels]
-        self.panels, self.residual_panels = panels_of(X), panels_of(self.residuals)
-        self.mean_panels = panels_of(means)
-        self.counts, self.log_counts = counts.astype(np.float64), np.log(counts)
-        self.freedom = float(counts.sum() - len(counts))
-        self.origins, self.zeros = np.zeros(means.shape), np.zeros(len(means))
+        """The `means` are in the `frame`."""
+        self.X, self.frame, self.panels = X, frame, panels_of(X, frame)
+        self.labels, self.means = labels.astype(np.uint32), read_only(means)
+        self.counts, self.freedom = counts.astype(np.float64), float(counts.sum() - len(counts))
+        self.zeros = read_only(np.zeros(len(means)))
 
     def brier(self, factors: FloatArray, own: float, pooled: float, n_jobs: int | None) -> float:
         """Each covariance is `own` × its class's estimate + `pooled` × the pooled one + a constant.
 
-        With diagonal covariances, a row is taken from its own class's only: it barely moves the
-        others.
+        A row stays in the pooled part of the classes' matrices where it is one of so many that
+        it barely moves them. With diagonal covariances, it is taken from its own class's only.
         """
-        panels, means, mean_panels = self.panels, self.means, self.mean_panels
-        peaks, count = log_peaks(factors) + self.log_counts, len(factors)
+        panels, means, count, width = self.panels, self.means, len(factors), self.X.shape[1]
+        is_diagonal = factors.ndim == 2
+        matrices = read_only(factors[..., None] if is_diagonal else factors)
+        distance, between = Scores(self.zeros, means, matrices), _NOTHING
         if count < len(means):  # shared: whiten each row once, not for each class
-            panels, mean_panels = factors @ panels, factors @ mean_panels
-            distance = Scores.quadratic(means @ factors[0].T, self.origins + 1, self.zeros)
-        else:
-            distance = Scores.quadratic(means, factors, self.zeros)
-        diagonals, between = factors if factors.ndim == 2 else _NOTHING, _NOTHING
-        if pooled and not len(diagonals):
-            between = distance.of_panels(mean_panels)
-            length = Scores.quadratic(self.origins[:count], factors, self.zeros[:count])
+            panels = factors @ panels
+            distance = Scores.quadratic(means @ factors[0].T, np.ones(means.shape), self.zeros)
+            between = distance.of_panels(factors @ self._mean_panels)
+        elif pooled and not is_diagonal:
+            if self.freedom < MANY_FOR_A_FEATURE * width:
+                between = distance.of_panels(self._mean_panels)
+            else:
+                pooled = 0.0
+        residuals = self._residuals if is_diagonal else _NOTHING
 
         def judge(part: slice) -> float:
             rows = slice(part.start * LANES, part.stop * LANES)
-            z, labels = distance.of_panels(panels[part]), self.labels[rows]
-            w = length.of_panels(self.residual_panels[part]) if len(between) else z
+            z = w = distance.of_panels(panels[part])
+            if len(between):
+                length = Scores(self.zeros[:count], self._origins[:count], matrices)
+                w = length.of_panels(self._residual_panels[part])
+            labels = self.labels[rows]
             odds, lefts = np.empty((2, len(means), len(labels)))
             _without_rows(
-                *(z, w, between, self.residuals[rows], diagonals, labels, self.counts, peaks),
-                *(own, pooled / self.freedom, odds, lefts, np.empty(len(labels))),
+                *(z, w, between, residuals[rows], matrices, labels, self.counts),
+                *(
+                    own,
+                    pooled / self.freedom,
+                    odds,
+                    lefts,
+                    np.empty(len(labels)),
+                    np.empty(len(means)),
+                ),
             )
             return _squared_misses(np.exp(odds, out=odds), lefts, labels, np.zeros(len(labels)))
 
@@ -67,6 +83,22 @@ class LeftOut:
             return judge(slice(0, len(panels)))
         return sum(parallel_map(judge, blocks(len(panels), size), n_jobs))
 
+    @cached_property
+    def _residuals(self) -> FloatArray:
+        return (self.X - self.frame.origin) * self.frame.gain - self.means.take(self.labels, axis=0)
+
+    @cached_property
+    def _residual_panels(self) -> FloatArray:
+        return panels_of(self._residuals)
+
+    @cached_property
+    def _mean_panels(self) -> FloatArray:
+        return panels_of(self.means)
+
+    @cached_property
+    def _origins(self) -> FloatArray:
+        return read_only(np.zeros(self.means.shape))
+
 
 @kernel
 def _without_rows(
@@ -74,15 +106,15 @@ def _without_rows(
     w: FloatArray,
     between: FloatArray,
     residuals: FloatArray,
-    diagonals: FloatArray,
+    factors: FloatArray,
     labels: IntArray,
     counts: FloatArray,
-    peaks: FloatArray,
     own: float,
     pooled: float,
     logs: FloatArray,
     lefts: FloatArray,
     scratch: FloatArray,
+    peaks: FloatArray,
 ) -> None:
     """Posteriors are ∝ exp(logs) / √lefts.
 
@@ -96,7 +128,11 @@ def _without_rows(
         half_z, half_w, log, left = z[k], w[min(k, len(w) - 1)], logs[k], lefts[k]
         for row in range(n_rows):
             log[row] = between[k, labels[row]] if len(between) else 0.0
-        peak, felt = peaks[k], pooled if len(between) else 0.0
+        peak, felt = np.log(counts[k]), pooled if len(between) else 0.0
+        factor = factors[min(k, len(factors) - 1)]
+        for i in range(len(factor)):
+            peak += np.log(factor[i, min(i, factor.shape[1] - 1)])
+        peaks[k] = peak
         for row in range(n_rows):
             beta, product = scratch[row] * felt, log[row] - half_z[row] - half_w[row]
             left[row] = max(1 + 2 * beta * half_w[row], _LEAST_LEFT)
@@ -104,8 +140,8 @@ def _without_rows(
     for row in range(n_rows):
         k, stretch = labels[row], scratch[row]
         beta = stretch * (pooled + own * (stretch - 1))
-        if len(diagonals):
-            square, log_left = _feature_by_feature(residuals[row], diagonals[k], beta)
+        if len(residuals):
+            square, log_left = _feature_by_feature(residuals[row], factors[k], beta)
         else:
             lefts[k, row] = max(1 + 2 * beta * z[k, row], _LEAST_LEFT)
             square, log_left = -2 * z[k, row] / lefts[k, row], 0.0
@@ -125,7 +161,7 @@ def _feature_by_feature(
     """The squared distance, and ln of what is left of the determinant."""
     square = log_left = 0.0
     for i in range(len(residual)):
-        z = residual[i] * diagonal[i]
+        z = residual[i] * diagonal[i, 0]
         lost = beta * z * z
         lost = lost if lost < 1 - _LEAST_LEFT else 1 - _LEAST_LEFT
         square += z * z / (1 - lost)

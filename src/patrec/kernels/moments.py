@@ -27,7 +27,7 @@ def class_moments(
     offsets = np.empty((0 if covariance == "diagonal" else len(X), width))
     firsts, sums, squares = np.zeros((3, n_classes, width))
     starts = ends - counts
-    labels = np.require(labels, np.int64, ["C", "W"])
+    labels = np.array(labels, np.int64)
     _gather(read_only(X), labels, starts, starts.copy(), firsts, sums, squares, offsets)
     shifts = sums / np.maximum(counts, 1)[:, None]
     if covariance == "diagonal":

@@ -7,7 +7,8 @@ import numpy as np
 from patrec.arrays import FloatArray
 from patrec.classify import KNN, SVM, ExtraTrees, GaussianBayes, LocalHull
 from patrec.classify.base import log_shares
-from patrec.classify.gaussian_bayes import POOLINGS, SHRINKAGES, log_posteriors, tempered
+from patrec.classify.bayes import tempered
+from patrec.classify.gaussian_bayes import POOLINGS, SHRINKAGES, log_posteriors
 from patrec.classify.knn import vote
 from patrec.classify.tuned_svm import DEFAULT_CS, GAMMA_FACTORS
 from patrec.kernels.pool import parallel_map
