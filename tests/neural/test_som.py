@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
-from sklearn.datasets import load_breast_cancer, load_digits, load_iris
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.preprocessing import scale
 
 import patrec
@@ -93,14 +93,20 @@ def test_a_map_unfolds_over_a_rectangle(topology, solver, init):
     assert som.hits_.sum() == len(X)
 
 
-@pytest.mark.parametrize("load", [load_iris, load_breast_cancer, load_digits])
-def test_both_errors_are_below_minisoms(load):
+@pytest.mark.parametrize(("steps", "from_pca"), [(100, False), (1000, True), (8000, False)])
+@pytest.mark.parametrize(
+    ("load", "side"),
+    [(load_iris, 8), (load_wine, 10), (load_wine, 15), (load_breast_cancer, 8), (load_digits, 8)],
+)
+def test_both_errors_are_below_minisoms(load, side, steps, from_pca):
     minisom = pytest.importorskip("minisom")
-    X = scale(load().data)
-    peer = minisom.MiniSom(8, 8, X.shape[1], random_seed=0)
-    peer.train(X, 8000, random_order=True)
-    ours = SOM((8, 8), random_state=0).fit(X).weights_
-    assert np.less(errors(X, ours, (8, 8)), errors(X, peer.get_weights(), (8, 8))).all()
+    X, shape = scale(load().data), (side, side)
+    peer = minisom.MiniSom(*shape, X.shape[1], random_seed=0)
+    if from_pca:
+        peer.pca_weights_init(X)
+    peer.train(X, steps, random_order=True)
+    ours = SOM(shape, random_state=0).fit(X).weights_
+    assert np.less(errors(X, ours, shape), errors(X, peer.get_weights(), shape)).all()
 
 
 @given(shapes, st.integers(0, 99))

@@ -45,6 +45,13 @@ class Lattice:
         pairs = KDTree(self.positions).query_pairs(_NEIGHBOURLY, output_type="ndarray")
         return np.asarray(pairs[np.lexsort(pairs.T[::-1])])
 
+    @property
+    def rings(self) -> IntArray:
+        """Units × 8: each one's neighbours, filled up with the first of them."""
+        tree = KDTree(self.positions)
+        found = tree.query(tree.data, 9, distance_upper_bound=_NEIGHBOURLY)[1][:, 1:]
+        return np.asarray(np.where(found < len(self), found, found[:, :1]))
+
     def are_neighbours(self, first: IntArray, second: IntArray) -> BoolArray:
         positions = self.positions
         return np.asarray(np.hypot(*(positions[first] - positions[second]).T) < _NEIGHBOURLY)

@@ -14,6 +14,9 @@ _POWER_STEPS = 10
 _MOST_TO_SPARE = 6  # rows, of a unit that may be called away
 _CAUTION = 1.5  # a move also costs some order on the map
 _POLISH_ROUNDS = (2, 8)  # at least, and at most
+_MENDING_ROUNDS = 6
+_MOST_ROWS_A_UNIT = 30  # a unit with more cannot afford to move for one of them
+_MOST_COST = 0.35  # of a move: its length · √(the unit's rows), in usual distances to a runner-up
 
 
 def principal_plane(X: FloatArray, lattice: Lattice, random: Generator) -> FloatArray:
@@ -48,23 +51,58 @@ def polished(
     """Weights of a lower quantisation error, in the same order on the map.
 
     Underused units relieve their neighbours. Each unit then takes Weiszfeld's step toward the
-    geometric median of its rows, where their mean distance is least.
+    geometric median of its rows, where their mean distance is least. Some of that gain is spent on
+    mending folds.
     """
-    pairs, weights = lattice.pairs, weights.copy()
+    pairs, weights, first_error = lattice.pairs, weights.copy(), 0.0
     pairs = np.r_[pairs, pairs[:, ::-1]]
     for turn in range(1, _POLISH_ROUNDS[1] + 1):
         winners, squares = nearest_centres(X, weights, n_jobs)
         if not squares.any():
             break
         distances = np.sqrt(squares)
-        floor = 0.1 * distances.mean()
+        floor, first_error = 0.1 * distances.mean(), first_error or distances.mean()
         has_moved = _relieve(X, weights, winners, distances, pairs)
         members = _members(winners, floor / distances.clip(floor), len(weights))
         masses = members.sum(axis=1)[:, None]
         np.divide(members @ X, masses, out=weights, where=masses > 0)
         if turn >= _POLISH_ROUNDS[0] and not has_moved:
             break
+    if len(weights) > 2 and len(X) <= _MOST_ROWS_A_UNIT * len(weights):
+        return _mended(X, weights, lattice, first_error, n_jobs)
     return weights
+
+
+def _mended(
+    X: FloatArray, weights: FloatArray, lattice: Lattice, most_error: float, n_jobs: int | None
+) -> FloatArray:
+    """Where a row's runner-up is no neighbour of its winner, let a neighbour step just ahead of it.
+
+    Near the median of its rows, a short step costs a unit little. The quantisation error stays
+    within `most_error`.
+    """
+    kept, rings = weights, lattice.rings
+    for _ in range(_MENDING_ROUNDS):
+        squares, found = NeighbourIndex(weights).search(X, 2, n_jobs)
+        distances, winners = np.sqrt(squares), found[:, 0]
+        if distances[:, 0].mean() > most_error:
+            break
+        kept, weights = weights, weights.copy()
+        rows = np.flatnonzero(~lattice.are_neighbours(*found.T) & (distances[:, 1] > 0))
+        units, folded = rings[winners[rows]], X[rows]
+        lengths = np.column_stack([np.linalg.norm(folded - weights[u], axis=1) for u in units.T])
+        steps = lengths - 0.99 * distances[rows, 1:]
+        costs = steps * np.sqrt(np.bincount(winners, minlength=len(weights))[units] + 0.1)
+        offers = np.flatnonzero(costs.min(axis=1) < _MOST_COST * distances[:, 1].mean())
+        if not len(offers):
+            break
+        offers = offers[np.argsort(costs[offers].min(axis=1), kind="stable")]
+        places = costs[offers].argmin(axis=1)
+        movers, firsts = np.unique(units[offers, places], return_index=True)  # one step each
+        taken = offers[firsts], places[firsts]
+        shares = steps[taken] / lengths[taken]
+        weights[movers] += shares[:, None] * (folded[taken[0]] - weights[movers])
+    return kept
 
 
 def _relieve(

@@ -31,7 +31,8 @@ from patrec.stats.validation import require, seed_from, validate_new, validate_t
 
 MOST_UNITS = 40_000
 _MOST_WEIGHTS = 50_000_000
-_LAST_SIGMA = 0.31
+_LAST_SIGMAS = (0.31, 0.45)
+_ROWS_A_UNIT = (30, 150)  # for those. Crowded units lose little by a smoother end
 _ROWS_TO_LABEL = 5
 
 
@@ -58,12 +59,13 @@ class SOM(TransformerMixin, Classifier):
         "auto" is 500 online steps for each unit, or 50 batch steps.
     sigma, learning_rate
         The first value, or (first, last). σ is in units of the map; "auto" goes from a third of the
-        longer side to 0.31. The rate ends at 0.
+        longer side to 0.31, or up to 0.45 if each unit has many samples. The rate ends at 0.
     init
         "pca" for the principal plane, "random" for samples, or rows × columns × features weights.
     polish
         At the end, let underused units take over samples from their neighbours, and move each
-        unit toward the median of its samples. "auto" does so if `sigma` is "auto".
+        unit toward the median of its samples. With up to 30 samples a unit, also mend the folds
+        that a short step can. "auto" does so if `sigma` is "auto".
     shuffle
         Show the samples in a new order in each pass, rather than as given.
     trace
@@ -233,7 +235,9 @@ class SOM(TransformerMixin, Classifier):
     ) -> Iterator[dict[str, Any]]:
         """The state after the last step and, if tracing, after some before it."""
         widest = max(lattice.rows, lattice.columns, 3) / 3 if is_auto(self.sigma) else self.sigma
-        sigmas = span_of("sigma", widest, _LAST_SIGMA, MOST_UNITS)
+        crowding = len(X) / len(lattice) if is_auto(self.sigma) else 0
+        last = float(np.interp(crowding, _ROWS_A_UNIT, _LAST_SIGMAS))
+        sigmas = span_of("sigma", widest, last, MOST_UNITS)
         require(min(sigmas) >= 1e-6, "sigma must be above 0. For no neighbours, give 0.1.")
         rates = span_of("learning_rate", self.learning_rate, 0, 1)
         is_online = self.solver == "online"
