@@ -166,6 +166,7 @@ def test_an_overflow_is_an_error_that_names_the_rate_and_the_unscaled_inputs():
     ("model", "reason"),
     [
         (BPClassifier(learning_rate_init=1e4), "diverged: the error rose.*rate 10000 is too high"),
+        (BPClassifier(4, learning_rate_init=1, alpha=9), "diverged: .* no better than ignoring"),
         (BPRegressor(learning_rate_init=5), "diverged: the error rose"),
         (
             BPClassifier(solver="classic", learning_rate="constant", learning_rate_init=1e6),
@@ -179,6 +180,14 @@ def test_an_overflow_is_an_error_that_names_the_rate_and_the_unscaled_inputs():
 def test_training_that_goes_wrong_or_falls_short_says_why(model, reason):
     with pytest.warns(ConvergenceWarning, match=reason):
         model.fit(*make_classification(100, 5, flip_y=0.5, random_state=0))
+
+
+def test_the_penalty_rises_for_noisy_labels_only():
+    X, y = make_classification(2300, 20, flip_y=0.4, random_state=0)
+    tried, usual = (BPClassifier(alpha=alpha).fit(X[:300], y[:300]) for alpha in ("auto", 1))
+    assert tried.alpha_ > 4
+    assert tried.score(X[300:], y[300:]) > usual.score(X[300:], y[300:])
+    assert BPClassifier().fit(X[:300], X[:300, 0] > 0).alpha_ == 1
 
 
 def test_a_column_that_was_constant_has_no_say():

@@ -14,7 +14,15 @@ from patrec.kernels.backpropagation import BLOCK_ROWS
 from patrec.kernels.feedforward import matrices, net_inputs
 from patrec.kernels.layers import Examples, Net
 from patrec.neural.bp_outcome import report
-from patrec.neural.bp_settings import HIDDEN, OUTPUT, check_settings, layer_sizes, plan
+from patrec.neural.bp_settings import (
+    HIDDEN,
+    OUTPUT,
+    check_settings,
+    count_weights,
+    layer_sizes,
+    plan,
+    wants_trial,
+)
 from patrec.neural.bp_training import Training
 from patrec.stats.sampling import rows_by_class
 from patrec.stats.scaling import Scaling
@@ -23,6 +31,7 @@ from patrec.stats.validation import require, seed_from, validate_new
 
 Auto = Literal["auto"]
 _LARGEST = 1e15  # of what goes into float32
+_OVERFITTING = (0.45, 1.0)  # held-out less training error, over that of ignoring the inputs
 
 
 class BPNetwork(BaseEstimator):
@@ -144,23 +153,14 @@ class BPNetwork(BaseEstimator):
         scaling = self._scaling_of(examples.X - origin)
         examples = _prepared(examples, origin, scaling)
         held_out = held_out and _prepared(held_out, origin, scaling)
-        rule, epochs, patience = plan(self, examples, sizes, output, unit)
-        weights = _first_weights(sizes, examples.X, random, *start)
-        rows = min(BLOCK_ROWS, rule.batch)
-        training = Training(
-            Net.of(sizes, HIDDEN[self.activation], OUTPUT[output], float(self.slope), rows),
-            examples,
-            held_out,
-            rule,
-            epochs,
-            self.tol,
-            patience,
-            bool(self.early_stopping),
-            most_traced(len(weights)) if self.trace else 0,
-            int(random.integers(2**62)),
-            self.n_jobs,
+        alpha = (
+            self._tried_alpha(examples, sizes, output)
+            if wants_trial(self, examples, output)
+            else self.alpha
         )
-        weights = training.run(weights)
+        weights = _first_weights(sizes, examples.X, random, *start)
+        training = self._training(examples, held_out, sizes, output, unit, alpha, random)
+        weights, rule = training.run(weights), training.rule
         report(self, training, unit)
         if rule.noise:  # all that a constant column has learned from
             matrices(weights, np.array(sizes))[0][:-1][~examples.X.any(axis=0)] = 0
@@ -170,6 +170,45 @@ class BPNetwork(BaseEstimator):
         self.validation_loss_curve_ = unit * np.array(training.held_out_errors)
         self.kept_epoch_, self.alpha_ = training.kept_epoch, rule.alpha
         keep_history(self, [step | {"error": unit * step["error"]} for step in training.history])
+
+    def _training(
+        self,
+        examples: Examples,
+        held_out: Examples | None,
+        sizes: list[int],
+        output: str,
+        unit: float,
+        alpha: float | Auto,
+        random: np.random.Generator,
+    ) -> Training:
+        rule, epochs, patience = plan(self, examples, sizes, output, unit)
+        rows = min(BLOCK_ROWS, rule.batch)
+        return Training(
+            Net.of(sizes, HIDDEN[self.activation], OUTPUT[output], float(self.slope), rows),
+            examples,
+            held_out,
+            rule if alpha == "auto" else rule._replace(alpha=float(alpha)),
+            epochs,
+            self.tol,
+            patience,
+            bool(self.early_stopping),
+            most_traced(count_weights(sizes)) if self.trace else 0,
+            int(random.integers(2**62)),
+            self.n_jobs,
+        )
+
+    def _tried_alpha(self, examples: Examples, sizes: list[int], output: str) -> float | Auto:
+        """The usual penalty, times up to 16 if a trial does far worse on unseen rows."""
+        random = np.random.default_rng(seed_from(self.random_state))
+        shown, hidden = _split(examples, output, 0.3, random)
+        trial = self._training(shown, hidden, sizes, output, 1.0, "auto", random)
+        trial.most_traced = 0
+        trial.run(_first_weights(sizes, shown.X, random, None, None))
+        gap = (trial.held_out_errors[-1] - trial.errors[-1]) / (trial.blind_error or 1)
+        if not gap > _OVERFITTING[0]:
+            return "auto"
+        usual = plan(self, examples, sizes, output, 1.0)[0].alpha
+        return round(usual * 16 ** float(np.interp(gap, _OVERFITTING, (0, 1))), 1)
 
     def _scaling_of(self, values: FloatArray) -> Scaling:
         if self.standardize:

@@ -35,6 +35,8 @@ class BPClassifier(Classifier, BPNetwork):
     alpha
         A penalty of alpha·‖W‖²/2 on the summed log loss, or alpha·‖W‖² on the summed squares.
         "auto" is 1, or less under 200 rows; and 0 for the classic solver or with a `goal`.
+        With Adam's default epochs and rate, 100 to 3,000 rows get a trial on 70% of them first. If
+        that overfits, "auto" is up to 16 times as much.
     noise
         For "adam": the deviation of the noise added to the inputs in training. "auto" is 0.1, but 0
         with a `goal` or without `standardize`.

@@ -3,12 +3,12 @@
 import warnings
 from typing import Any
 
-import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from patrec.errors import InputError
-from patrec.kernels.layers import SOFTMAX
 from patrec.neural.bp_training import Training
+
+_HIGH_FOR_ADAM = 0.3  # it moves each weight by about the rate, which then silences the units
 
 
 def report(model: Any, training: Training, unit: float) -> None:
@@ -19,15 +19,21 @@ def report(model: Any, training: Training, unit: float) -> None:
             f"Training diverged: the numbers overflowed in epoch {epochs:,}. "
             + _cause(model, training)
         )
-    first, peak, last, blind = training.first_error, max(errors), errors[-1], _blind_error(training)
+    first, peak, last, blind = training.first_error, max(errors), errors[-1], training.blind_error
     usual = max(first, blind, 0.01)
-    is_stuck = epochs >= 20 and abs(errors[epochs // 2] - last) < 1e-4 * last
+    is_stuck = epochs >= 20 and abs(errors[epochs * 3 // 4] - last) < 1e-4 * last
+    is_blind = not training.early_stopping and last > 0.99 * blind > 0
     if last > 3 * usual or (peak > 10 * usual and last > blind / 10):
         message = (
             f"Training diverged: the error rose from {unit * first:.3g} to {unit * peak:.3g}, "
             f"and ended at {unit * last:.3g}. {_cause(model, training)}"
         )
-    elif is_stuck and last > 1.01 * blind > 0 and not training.early_stopping:
+    elif is_blind and model.solver == "adam" and training.rule.rate >= _HIGH_FOR_ADAM:
+        message = (
+            f"Training diverged: it ended at the error {unit * last:.3g}, no better than ignoring "
+            f"the inputs. {_cause(model, training)}"
+        )
+    elif is_blind and is_stuck and last > 1.01 * blind:
         message = (
             f"Training is stuck at the error {unit * last:.3g}, where ignoring the inputs would "
             f"give {unit * blind:.3g}. Either it diverged and saturated the units, or the rate is "
@@ -56,12 +62,3 @@ def _cause(model: Any, training: Training) -> str:
         f"The rate {training.rule.rate:g} is too high for these data, so each step overshoots."
         f"{scaling} Lower learning_rate_init{adapting * (model.learning_rate == 'constant')}."
     )
-
-
-def _blind_error(training: Training) -> float:
-    """The least error of a network that ignores its inputs."""
-    _, targets, labels = training.examples
-    shares = np.bincount(labels, minlength=len(targets)) / len(labels)
-    if training.net.output == SOFTMAX:
-        return float(-shares @ np.log(shares.clip(1e-300)))
-    return float(np.mean(shares @ (targets - shares @ targets) ** 2))

@@ -32,6 +32,7 @@ _SCHEDULES = {  # the first is the default
 }
 _NEVER = 2**62
 _ROWS_FOR_NOISE = 500
+_ROWS_FOR_TRIAL = (100, 3000)  # fewer could not tell, and more seldom overfit
 
 
 def check_settings(model: Any) -> None:
@@ -43,7 +44,8 @@ def check_settings(model: Any) -> None:
 
     require_among("activation", HIDDEN)
     require_among("solver", _SOLVERS, '; "classic" is gradient descent with momentum')
-    require_among("learning_rate", ["auto", *_SCHEDULES[model.solver]], " for this solver")
+    hint = " for this solver. The rate itself is learning_rate_init"
+    require_among("learning_rate", ["auto", *_SCHEDULES[model.solver]], hint)
     require_number("slope", model.slope, most=1e6)
     require_number("alpha", model.alpha, zero=True, most=1e12, auto=True)
     require_number("noise", model.noise, zero=True, most=1e12, auto=True)
@@ -83,6 +85,18 @@ def layer_sizes(hidden: Any, inputs: int, outputs: int) -> list[int]:
 
 def count_weights(sizes: list[int]) -> int:
     return sum((inputs + 1) * units for inputs, units in pairwise(sizes))
+
+
+def wants_trial(model: Any, examples: layers.Examples, output: str) -> bool:
+    """Whether a classifier's penalty is to come from a trial: only if training is left to us."""
+    rows = len(examples.X)
+    return (
+        (output, model.solver) == ("softmax", "adam")
+        and all(map(is_auto, (model.alpha, model.max_iter, model.learning_rate_init)))
+        and model.goal is None
+        and not model.early_stopping
+        and max(_ROWS_FOR_TRIAL[0], 10 * len(examples.targets)) <= rows <= _ROWS_FOR_TRIAL[1]
+    )
 
 
 def plan(

@@ -8,7 +8,7 @@ import numpy as np
 
 from patrec.arrays import FloatArray
 from patrec.kernels.backpropagation import CLASSIC, ERROR, GRADIENT, Rule, Run
-from patrec.kernels.layers import Examples, Net
+from patrec.kernels.layers import SOFTMAX, Examples, Net
 from patrec.kernels.pool import single_blas_thread
 
 _ROWS_FOR_FIRST_ERROR = 512
@@ -37,6 +37,15 @@ class Training:
     stop: str | None = None
     first_error: float = math.inf
     kept_epoch: int = 0
+
+    @property
+    def blind_error(self) -> float:
+        """The least error of a network that ignores its inputs."""
+        _, targets, labels = self.examples
+        shares = np.bincount(labels, minlength=len(targets)) / len(labels)
+        if self.net.output == SOFTMAX:
+            return float(-shares @ np.log(shares.clip(1e-300)))
+        return float(np.mean(shares @ (targets - shares @ targets) ** 2))
 
     def run(self, start: FloatArray) -> FloatArray:
         """From the first weights to the last, or to those best on the held-out rows."""

@@ -142,7 +142,8 @@ class SingleLayer(LinearClassifier):
             warnings.warn(
                 f"The delta rule stopped at max_iter={self.max_iter:,} with the error "
                 f"{errors[-1]:.3g}. One layer cannot learn classes that no plane separates, such "
-                "as XOR: use BPClassifier for those. Otherwise raise max_iter, or change eta0.",
+                "as XOR: use BPClassifier for those. Otherwise use standardize=True, raise "
+                "max_iter, or change eta0.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
