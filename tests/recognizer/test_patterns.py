@@ -56,3 +56,31 @@ def test_the_command_trains_on_a_file_of_patterns(tmp_path):
     with pytest.raises(SystemExit, match=r"^0$"):
         run(["train", str(path), "--method", "hamming", "--out", str(tmp_path / "model")])
     assert patrec.load(tmp_path / "model").validation_.scores.accuracy > 0.9
+
+
+def test_single_prototypes_accept_a_clear_winner_but_no_tie_and_nothing_far():
+    first, second = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], 8, axis=1)  # they agree in half
+    model = Recognizer("hamming").fit([first, second], ["a", "b"])
+    smudged, halfway, far = first.copy(), first.copy(), first.copy()
+    smudged[[0, 9, 31]] ^= 1
+    halfway[8:16] = 0
+    far[:8], far[24:] = 0, 1  # only where they agree
+    statuses = model.decide([first, smudged, halfway, far, np.full(32, np.nan)])["status"]
+    assert statuses.tolist() == ["accepted", "accepted", "uncertain", "unknown", "unknown"]
+    assert not any("kept low" in note or "Constant" in note for note in model.notes_)
+
+
+def test_random_bits_are_unknown_to_many_numbered_prototypes():
+    random = np.random.default_rng(1)
+    prototypes = random.choice([-1, 1], (200, 100))
+    model = Recognizer("hamming").fit(prototypes, np.arange(200))
+    noisy = prototypes * random.choice([1, -1], (200, 100), p=[0.8, 0.2])
+    assert (model.decide(noisy)["decision"] == np.arange(200)).mean() > 0.95
+    assert (model.decide(random.choice([-1, 1], (200, 100)))["status"] == "unknown").mean() > 0.95
+
+
+def test_no_note_says_that_gaps_are_filled():
+    with pytest.warns(patrec.DataNote) as notes:
+        Recognizer("hamming").fit(np.r_[NOISY[:60], GAPPY[60:]], Y).predict(GAPPY)
+    on_gaps = [str(each.message) for each in notes if "Gaps" in str(each.message)]
+    assert [note.endswith("They favour no class.") for note in on_gaps] == [True, True]

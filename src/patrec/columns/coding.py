@@ -18,6 +18,7 @@ from patrec.errors import InputError, closest_hint
 from patrec.kernels.pool import blocks
 from patrec.limits import MOST_CELLS
 
+FILLED = "They are filled from similar rows or nearby steps."
 _GAPS, _CODES, _UNSEEN = "gaps", "overflow", "category"
 _WORDING = {
     _GAPS: ("Gaps", "If a column is mostly gaps, --ignore it."),
@@ -45,7 +46,7 @@ class _Faults:
                 kind,
                 f"{_WORDING[kind][0].format(self.examples[kind])} are treated as missing: "
                 f"{counted(columns.total(), 'cell')} in {listed(columns)}.",
-                f"They are filled from similar rows or nearby steps. {_WORDING[kind][1]}",
+                f"{FILLED} {_WORDING[kind][1]}",
                 tuple(columns),
             )
             for kind, columns in self.counts.items()

@@ -29,17 +29,17 @@ def label_array(y: Any, n_rows: int) -> Array:
     return labels
 
 
-def training_labels(y: Array, name: str | None) -> tuple[Array, IntArray]:
-    """The classes, and each row's place among them."""
+def training_labels(y: Array, name: str | None, repeat: bool = True) -> tuple[Array, IntArray]:
+    """The classes, and each row's place among them. Those of prototypes need not `repeat`."""
     column = f'The label column "{name}"' if name else "y"
     remedy = "Choose the column of classes with --label, or sort these values into classes first."
     counts = pd.Series(y, dtype=object if y.dtype.kind == "S" else None).value_counts()
-    if _are_measurements(counts):
+    if repeat and _are_measurements(counts):
         raise InputError(
             f"{column} holds continuous measurements, not classes: {len(counts):,} different "
             f"numbers, such as {counts.index[0]}. {remedy}"
         )
-    if len(counts) > MOST_CLASSES or len(counts) > max(50, 0.9 * len(y)):
+    if len(counts) > MOST_CLASSES or (repeat and len(counts) > max(50, 0.9 * len(y))):
         raise InputError(
             f"{column} has {len(counts):,} different values in {len(y):,} rows, too many for "
             f"classes (the limit is {MOST_CLASSES:,}, and some must repeat). {remedy}"

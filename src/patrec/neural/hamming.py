@@ -13,7 +13,8 @@ from patrec.neural.patterns import PatternInput, bipolar
 from patrec.stats.settings import is_auto, most_traced, require_number
 from patrec.stats.validation import require, validate_training
 
-_PER_BIT = np.log(0.9 / 0.1)  # the evidence of one more match, if a tenth of all bits are wrong
+WRONG_BITS = 0.1  # the share that is assumed
+_PER_BIT = np.log((1 - WRONG_BITS) / WRONG_BITS)  # the evidence of one more match
 _SCORES_AT_ONCE = 2**22
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,9 @@ from patrec.arrays import Array, FloatArray, IntArray
 from patrec.decide import Calibration, Typicality
 from patrec.decide.rule import STATUSES, status_ranks
 from patrec.kernels.pool import blocks, parallel_map, single_blas_thread
+from patrec.neural import HammingNetwork
 from patrec.recognizer.methods import Method, Setting, Task, class_scores
+from patrec.recognizer.prototypes import are_prototypes, bit_typicalities
 from patrec.recognizer.spaces import Spaces, Views
 from patrec.recognizer.strangeness import Strangeness
 from patrec.stats.gaps import N_DONORS
@@ -88,7 +91,9 @@ class Ensemble:
             views = self.spaces.views(rows, n_jobs)
             posteriors[block] = self._posteriors(views)
             gaps = np.isnan(rows)
-            if typicality:
+            if typicality and self.has_prototypes:
+                typicalities[block] = bit_typicalities(self.members[0].classifier, rows)
+            elif typicality:
                 usual = self.typicality.of(self.strangeness.of(views, n_jobs))
                 typicalities[block] = np.where(gaps.all(axis=1) | scaling.departs(rows), 0, usual)
             # One filling would hide how little such a row says. Several disagree, as they should.
@@ -102,6 +107,14 @@ class Ensemble:
         with single_blas_thread():
             parallel_map(estimate_block, blocks(len(X), size), n_jobs)
         return posteriors, typicalities
+
+    @cached_property
+    def has_prototypes(self) -> bool:
+        """Whether it is a Hamming network that was shown too few patterns to learn their noise."""
+        counts_bits = any(isinstance(each.classifier, HammingNetwork) for each in self.members[:1])
+        return counts_bits and are_prototypes(
+            self.spaces.filling.donors, len(self.calibration.bias)
+        )
 
     @property
     def rejecting(self) -> list[Member]:

@@ -17,7 +17,7 @@ from patrec.recognizer.compensation import compensated
 from patrec.recognizer.drift import Recalibrated, drift_notes
 from patrec.recognizer.drift.stuck import stuck_features
 from patrec.recognizer.fuzzy import WrittenSets
-from patrec.recognizer.patterns import recoded
+from patrec.recognizer.patterns import counts_bits, pattern_notes, recoded
 from patrec.recognizer.recordings.cutting import packed, run_lengths
 from patrec.recognizer.recordings.fitness import fault_notes
 from patrec.signals import Recordings
@@ -55,6 +55,8 @@ class Intake:
         notes, chain, lengths = [*map(str, findings)], model.parts.chain, samples.lengths
         if isinstance(model.ensemble_, WrittenSets):  # which fill no gap
             notes = [f"{each.text} Such rows are not accepted." for each in findings]
+        if counts_bits(model.ensemble_):
+            notes = pattern_notes(findings)
         if chain is None:
             values = recoded(values, columns, model.ensemble_)
             return cls(values, None, np.flatnonzero(np.isnan(values).all(axis=1)).tolist(), notes)

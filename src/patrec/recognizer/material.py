@@ -13,7 +13,7 @@ from patrec.columns.samples import Samples
 from patrec.columns.screening import AMOUNT, GROUP, LABEL, TIME, columns_to_use
 from patrec.columns.table import as_numbers, named_table
 from patrec.evaluate.auditing import Examination, examine
-from patrec.recognizer.patterns import bit_columns, require_patterns
+from patrec.recognizer.patterns import bit_columns, pattern_notes, require_patterns
 from patrec.recognizer.recordings.fitness import fit_to_learn
 from patrec.stats.validation import require
 
@@ -53,7 +53,7 @@ class Material:
             given, moments = given[kept], None if moments is None else moments[kept]
             units = None if units is None else group_numbers(units[kept], len(kept))
             wanted = None if wanted is None else wanted.iloc[kept]
-        classes, labels = training_labels(given, name_of(y))
+        classes, labels = training_labels(given, name_of(y), repeat=not of_patterns)
         require(len(labels) > 1, "There is only 1 sample. Training needs two or more.")
 
         roles = _roles(samples.table, {GROUP: groups, TIME: times, LABEL: y})
@@ -61,11 +61,12 @@ class Material:
         names = named_table(samples.table).columns
         weather = columns_to_use(names, compensate)
         needed = [*columns_to_use(names, use), *weather]
-        needed += bit_columns(named_table(samples.table), roles) if of_patterns else []
+        bits = bit_columns(named_table(samples.table), roles, len(classes)) if of_patterns else []
+        needed += bits
         found = examine(samples, labels, classes, units, needed, roles)
         if of_patterns:
             require_patterns(found.features, found.columns)
-        notes += map(str, found.findings)
+        notes += pattern_notes(found.findings, bits) if of_patterns else map(str, found.findings)
         require(
             bool(set(found.columns.used) - set(weather)),
             f"No column is left to learn from. {' '.join(notes)}",

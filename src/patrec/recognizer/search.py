@@ -17,6 +17,7 @@ from patrec.evaluate.splits import Split, stratified_folds
 from patrec.recognizer.choosing import Choice, Chooser, HeldOut
 from patrec.recognizer.ensemble import Ensemble, Member, Training
 from patrec.recognizer.methods import Method, Setting, class_scores
+from patrec.recognizer.prototypes import are_prototypes
 from patrec.stats.sampling import rows_by_class, sample_rows
 
 ALL_FOLDS = -1  # in place of the fold that is left out
@@ -62,6 +63,12 @@ class Search:
     X_without: Callable[[int], FloatArray] | None = None
     tested: IntArray | None = None  # rows of each class to hold out at least, if there are so many
 
+    @property
+    def has_prototypes(self) -> bool:
+        """Whether a method that counts bits has too few patterns to be calibrated on."""
+        counts_bits = any(each.space == "bits" for each in self.methods)
+        return counts_bits and are_prototypes(np.c_[self.X, self.labels], self.n_classes)
+
     def run(self) -> tuple[Ensemble, Trial]:
         everything = np.arange(len(self.X))
         at_once = min(_ROWS_AT_ONCE, max(2000, _CELLS_AT_ONCE // self.X.shape[1]))
@@ -95,6 +102,8 @@ class Search:
                 members.append(training.member(method, setting))
             weights += list(blend.weights[place] * pick.factors)
         blend = Calibration(np.array(weights), blend.bias)
+        if self.has_prototypes:
+            blend = Calibration(np.ones(len(members)), np.zeros(self.n_classes))
         return Ensemble(training.spaces, members, blend, training.strangeness, choice.typicality)
 
     def _search_sample(self, size: int) -> tuple[list[Setting], BoolArray]:

@@ -110,7 +110,12 @@ def trial_notes(
     search: Search, trial: Trial, rule: DecisionRule, scores: Scores | None
 ) -> Iterator[str]:
     """What a single accuracy would hide."""
-    if scores is None and len(rule.classes) > 1:
+    if search.has_prototypes:
+        yield (
+            "With so few patterns a class, the confidences are unchecked. They assume that a tenth "
+            "of the bits are wrong."
+        )
+    elif scores is None and len(rule.classes) > 1:
         yield "Nothing could be held out, so the confidences are unchecked and are kept low."
     if scores is None or scores.accuracy_interval is None:
         return
