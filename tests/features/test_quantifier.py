@@ -300,6 +300,14 @@ def test_many_rows_are_sampled_with_a_note(monkeypatch):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("tiny", [1.8e-135, 1e-300])
+def test_a_stray_amount_beside_tiny_ones_overflows_nothing(tiny):
+    rows, y, classes = np.arange(7.0)[:, None], [*tiny * np.arange(6), 1e100], [0] * 6 + [1]
+    model = Quantifier().fit(rows, y, classes, recognised=[0] * 7)
+    assert np.isfinite(model.predict_interval(rows, classes)).all()
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.data(), st.integers(3, 14), st.sampled_from(["auto", "linear", "pls"]))
 def test_any_table_gives_ordered_finite_intervals_or_a_clear_error(data, count, method):

@@ -14,6 +14,7 @@ from patrec.features.amounts.blend import combined
 _USUAL_EXPONENTS = np.array([0.5, 0.3, 0.3])
 _TRUST_IN_USUAL = 20.0
 _FEWEST_DEGREES = 3
+_WILDEST = 1e100  # of scores, so that their squares stay finite
 
 
 class Signs(NamedTuple):
@@ -76,7 +77,7 @@ def margin(scores: FloatArray, units: IntArray, confidence: float) -> float:
     >>> margin(np.arange(1.0, 100), np.arange(99), 0.95)
     95.0
     """
-    count = len(scores)
+    count, scores = len(scores), scores.clip(-_WILDEST, _WILDEST)
     rank = min(count, int(np.ceil((count + 1) * confidence - 1e-9)))
     degrees = min(count, max(_FEWEST_DEGREES, _independent_count(scores, units)))
     reached = min(confidence, rank / (count + 1))

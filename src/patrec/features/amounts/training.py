@@ -180,7 +180,9 @@ class _Evidence(NamedTuple):
         estimates, errors = self.tested.curve.with_errors(X)
         places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
         learned = self.rows[places] == rows
-        return np.asarray(np.where(learned, self.tested.scores[places], (y - estimates) / errors))
+        with np.errstate(over="ignore"):  # `margin` bounds them
+            scores = (y - estimates) / errors
+        return np.asarray(np.where(learned, self.tested.scores[places], scores))
 
 
 def _part_of(split: Split, rows: IntArray) -> Split:
