@@ -281,15 +281,17 @@ def test_a_saved_model_answers_identically(estimator, tmp_path):
 def test_a_saved_model_keeps_column_names_and_text_labels(estimator, tmp_path):
     names = ["a", "b", "温度", "d"]
     table, labels = pd.DataFrame(X, columns=names), np.array(["NA", "是", "01"])[Y]
-    if is_regressor(estimator):
+    if takes_classes := isinstance(estimator, Quantifier):
         model = clone(estimator).fit(table, X[:, 0], labels)
+    elif is_regressor(estimator):
+        model = clone(estimator).fit(table, X[:, 0])
     else:
         model = fit(clone(estimator), table, labels)
     patrec.save(model, tmp_path / "model.patrec")
     loaded, rows = patrec.load(tmp_path / "model.patrec"), pd.DataFrame(BETWEEN, columns=names)
     assert loaded.feature_names_in_.tolist() == names
     assert_same(outputs(loaded, rows), outputs(model, rows))
-    if is_regressor(estimator):
+    if takes_classes:
         assert_array_equal(loaded.predict(rows, labels), model.predict(rows, labels))
 
 

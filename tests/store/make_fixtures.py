@@ -18,6 +18,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from records import record_of
+from sklearn.base import is_regressor
 from sklearn.utils import get_tags
 
 import patrec
@@ -141,9 +142,11 @@ def cases():
         if isinstance(model, PatternInput):
             yield name, model.fit(patterns(X), y), patterns(new)
         elif not has_own_cases and not get_tags(model).input_tags.three_d_array:
-            yield name, model.fit(X, y), new
+            yield name, model.fit(X, ppm(X) if is_regressor(model) else y), new
     for kernel in ("linear", "poly", "sigmoid"):
         yield f"SVM-{kernel}", ESTIMATORS["SVM"](kernel=kernel).fit(X, y), new
+    diagonal = ESTIMATORS["GaussianCMeans"](covariance="diagonal", random_state=0)
+    yield "GaussianCMeans-diagonal", diagonal.fit(X), new
     for method in METHODS:
         given = (X, new) if "table" in METHODS[method].inputs else (patterns(X), patterns(new))
         yield f"Recognizer-{method}", patrec.Recognizer(method).fit(given[0], y), given[1]

@@ -6,12 +6,17 @@ Read them in this order:
 - `vector`: a SIMD type for Numba, which by itself vectorises neither `exp` nor `argmax`.
 - `tiles`: the one inner loop, six points against a panel of points.
 - `neighbours`, `hull`, `gram`: reductions over those tiles.
+- `gathering`, `assigning`, `partition`, `regrouping`: the steps of C-means.
+- `powers`, `memberships`: those of fuzzy C-means.
+- `scanning`, `spanning`, `merging`, `chaining`, `numbering`: linkages, one merge at a time.
+- `outsiders`, `bridging`, `pairing`: single and Ward linkage, many merges at a time.
 - `smo`, `svm`: the support vector solver and its driver.
 - `transposing`, `gaussian`, `planes`: rows side by side, and quadratic or linear functions of them.
 - `posteriors`, `moments`, `left_out`: the rest of the Gaussian classifier.
 - `windows`, `mixture`: Parzen sums, and the steps of EM.
 - `trees`, `growing`: using a forest, and making one.
 - `layers`, `backpropagation`, `feedforward`: dense layers, their training, and their answers.
+- `hebbian`, `competing`, `relaxing`: the steps of a single layer, a map, and a Hopfield network.
 
 A compiled function is serial, releases the GIL and allocates nothing: its Python driver cuts the
 work into blocks of a fixed size and hands it scratch arrays. So results never depend on the number
