@@ -1,0 +1,1 @@
+"""Patterns as strings or graphs of primitives."""
