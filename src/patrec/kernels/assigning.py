@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
-from patrec.kernels.compiling import inlined, kernel, summing
+from patrec.kernels.compiling import inlined, kernel
 from patrec.kernels.gathering import gather, prefetch_row
+from patrec.kernels.neighbours import UNDERFLOW, squared_distance
 from patrec.kernels.tiles import TILE_ROWS, products
 from patrec.kernels.vector import (
     LANES,
@@ -30,7 +31,6 @@ from patrec.kernels.vector import (
     where,
 )
 
-_UNDERFLOW = 1e-30  # more than float32 can lose to underflow in one distance
 _FAR_ROW, _FAR_CENTRE = 1e26, 1e30  # squared lengths from which a tile might overflow
 _BETWEEN = 1e28  # less than the squared distance from a far centre to a row that is not far
 _ROUND_UP = 1 + 1e-14
@@ -122,10 +122,10 @@ def _search_panel(
             best = minimum(bound, best)
             index = index + 1.0
     length, error = _squared_lengths(panel), _error(panel.shape[1])
-    lower = maximum(fma(length, 1 - error, second) - _UNDERFLOW, 0.0)
+    lower = maximum(fma(length, 1 - error, second) - UNDERFLOW, 0.0)
     store(found, (0, 0), label)
     store(found, (1, 0), where(length < _FAR_ROW, lower, full(0.0)))
-    store(found, (2, 0), fma(length, 1 + error, best) + _UNDERFLOW)
+    store(found, (2, 0), fma(length, 1 + error, best) + UNDERFLOW)
     for lane in range(LANES):
         found[2, lane] += centres.slack[np.uint32(found[0, lane])]
     for lane in range(found.shape[1]):
@@ -172,15 +172,6 @@ def _enter(
         store(tally.pulls, (shard, j, feature), pulls)
     for feature in range(np.uint64(whole), np.uint64(X.shape[1])):
         tally.pulls[shard, j, feature] += weight * (X[row, feature] - centres[j, feature])
-
-
-@summing
-def squared_distance(A: FloatArray, a: int, B: FloatArray, b: int) -> float:
-    total = 0.0
-    for feature in range(A.shape[1]):
-        difference = A[a, feature] - B[b, feature]
-        total += difference * difference
-    return total
 
 
 @kernel

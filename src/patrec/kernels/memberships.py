@@ -27,7 +27,7 @@ from patrec.kernels.vector import (
     widen,
 )
 
-_TINY, _HUGE = 1e-300, 1e300
+_TINY, _HUGE, _ROOT_OF_TINY = 1e-300, 1e300, 1e-135
 _GROUP = 1024 // LANES  # panels whose memberships stay in the cache until they are summed
 _BLOCK_WORK = 2**21, 2**27  # multiplications: worth a thread; soon done
 
@@ -128,11 +128,17 @@ def _share(
     shares: FloatArray, panel: int, least: Lanes, present: Lanes, m: float, raised: bool
 ) -> Lanes:
     """Turn squared distances into u, or u^m if `raised`. Gives J / `least` for each row."""
-    total = widen(full(0.0))
+    total, exponent, squarings, reached = widen(full(0.0)), 1 / (m - 1), 0, 1.0
+    while reached < exponent:  # m = 2, 1.5, 1.25 … take no logarithm
+        squarings, reached = squarings + 1, 2 * reached
     for j in range(len(shares) - 1):
         weight = ratio = maximum(least / load(shares, (j, panel, 0)), _TINY)
-        if m != 2:
-            weight = power(ratio, 1 / (m - 1))
+        if reached == exponent:
+            for _ in range(squarings):
+                weight = maximum(weight, _ROOT_OF_TINY)
+                weight = weight * weight
+        else:
+            weight = power(ratio, exponent)
         total = total + weight
         store(shares, (j, panel, 0), weight * ratio if raised else weight)
     lowered = power(total, -m) * present

@@ -45,13 +45,13 @@ from patrec.kernels.vector import (
     where,
 )
 
-_ALL_LANES = (1 << LANES) - 1
-_UNDERFLOW = 1e-30  # more than float32 can lose to underflow in one distance
+ALL_LANES = (1 << LANES) - 1
+UNDERFLOW = 1e-30  # more than float32 can lose to underflow in one distance
 _FAR = 1e30  # squared lengths beyond this may overflow in a tile, so their points skip the sieve
-_BLOCK_WORK = 4e9  # multiplications in one block of queries: well under a second on any CPU
+BLOCK_WORK = 4e9  # multiplications in one block of queries: well under a second on any CPU
 
 
-class _Points(NamedTuple):
+class Points(NamedTuple):
     exact: FloatArray
     rough: FloatArray  # centred, scaled and in float32: rows for queries, panels for references
     lengths: FloatArray  # squared, of the rough points, shrunk by the rounding error
@@ -110,18 +110,18 @@ class NeighbourIndex:
                 found[block],
             )
 
-        size = int(np.clip(_BLOCK_WORK / self.references.size, TILE_ROWS, 64 * TILE_ROWS))
+        size = int(np.clip(BLOCK_WORK / self.references.size, TILE_ROWS, 64 * TILE_ROWS))
         parallel_map(search_block, blocks(len(queries), size), n_jobs)
         for query in np.flatnonzero(np.isinf(distances[:, -1]) & np.isfinite(distances[:, 0])):
             lost = np.isinf(distances[query])  # but not first rows that are listed already
             found[query, lost] = np.setdiff1d(np.arange(k), found[query, ~lost])[: lost.sum()]
         return distances, found
 
-    def _roughen(self, X: FloatArray) -> _Points:
+    def _roughen(self, X: FloatArray) -> Points:
         rough, lengths = to_points(X, self._origin, self._scale)
         lengths *= 1 - self._error
         lengths[lengths > _FAR] = np.nan  # NaN exceeds no limit, and is no lane's minimum
-        return _Points(X, rough, lengths)
+        return Points(X, rough, lengths)
 
 
 def without_self(distances: FloatArray, found: IntArray) -> tuple[FloatArray, IntArray]:
@@ -134,9 +134,9 @@ def without_self(distances: FloatArray, found: IntArray) -> tuple[FloatArray, In
 
 @kernel
 def _search(
-    queries: _Points,
+    queries: Points,
     order: IntArray,
-    references: _Points,
+    references: Points,
     squared_scale: float,
     error: float,
     bounds: FloatArray,
@@ -168,9 +168,9 @@ def _search(
                     # From a lower bound to an upper one, using ‖y‖² ≤ 2‖x‖² + 2‖x − y‖².
                     bound = _kth_smallest(lane_minima, query, least, k) + length
                     limit = min(limit, (bound + 8 * error * length) * (1 + 8 * error))
-                sieve = full(limit * (1 + error) - length + _UNDERFLOW)
+                sieve = full(limit * (1 + error) - length + UNDERFLOW)
                 for column in range(0, width, LANES):
-                    passed = bits(load(bounds, (row, column)) > sieve) ^ _ALL_LANES
+                    passed = bits(load(bounds, (row, column)) > sieve) ^ ALL_LANES
                     while passed:
                         reference = first + column + lowest_bit(passed)
                         passed &= passed - 1
@@ -199,7 +199,7 @@ def _offer(
     found: IntArray,
 ) -> None:
     """Measure one pair exactly, and sort it into the query's list if it belongs there."""
-    distance = _squared_distance(queries, query, references, reference)
+    distance = squared_distance(queries, query, references, reference)
     place = distances.shape[1] - 1
     if distance < distances[query, place]:
         while place > 0 and distance < distances[query, place - 1]:
@@ -211,7 +211,7 @@ def _offer(
 
 
 @summing
-def _squared_distance(A: FloatArray, a: int, B: FloatArray, b: int) -> float:
+def squared_distance(A: FloatArray, a: int, B: FloatArray, b: int) -> float:
     total = 0.0
     for feature in range(A.shape[1]):
         difference = A[a, feature] - B[b, feature]

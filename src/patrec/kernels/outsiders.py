@@ -9,12 +9,12 @@ import numpy as np
 from patrec.arrays import FloatArray, IntArray
 from patrec.kernels.compiling import kernel
 from patrec.kernels.neighbours import (
-    _ALL_LANES,
-    _BLOCK_WORK,
-    _UNDERFLOW,
+    ALL_LANES,
+    BLOCK_WORK,
+    UNDERFLOW,
     NeighbourIndex,
-    _Points,
-    _squared_distance,
+    Points,
+    squared_distance,
 )
 from patrec.kernels.pool import blocks, parallel_map
 from patrec.kernels.tiles import TILE_ROWS, products, read_only, strip_width, tile_rows
@@ -60,7 +60,7 @@ class OutsiderIndex(NeighbourIndex):
             )
 
         work = self.references.size + 8 * count
-        size = np.clip(len(queries) / 8, _LEAST_BLOCK_WORK / work, _BLOCK_WORK / work)
+        size = np.clip(len(queries) / 8, _LEAST_BLOCK_WORK / work, BLOCK_WORK / work)
         tiles = int(np.clip(size / TILE_ROWS, 8 if work < 2**26 else 1, 128))
         parallel_map(search, blocks(len(queries), tiles * TILE_ROWS), n_jobs)
         return squares, found
@@ -68,10 +68,10 @@ class OutsiderIndex(NeighbourIndex):
 
 @kernel
 def _search(
-    queries: _Points,
+    queries: Points,
     order: IntArray,
     own: IntArray,
-    references: _Points,
+    references: Points,
     marks: FloatArray,
     slacks: FloatArray,
     unit: float,
@@ -93,12 +93,12 @@ def _search(
 
             for query in range(start, min(start + TILE_ROWS, len(own))):
                 group, slack = marks[0, own[query]], slacks[own[query]]
-                shift = _UNDERFLOW - queries.lengths[query]
+                shift = UNDERFLOW - queries.lengths[query]
                 limit = squares[query] * unit
                 for column in range(first, first + width, LANES):
                     bound = load(bounds, (query - start, column - first))
                     sieve = fma(load(marks, (1, column)), limit, limit * slack + shift)
-                    passed = bits(bound > sieve) ^ _ALL_LANES
+                    passed = bits(bound > sieve) ^ ALL_LANES
                     if passed:
                         groups = load(marks, (0, column))
                         passed &= bits(groups < group) | bits(groups > group)
@@ -107,7 +107,7 @@ def _search(
                         passed &= passed - 1
                         if other >= len(slacks):
                             break
-                        square = _squared_distance(queries.exact, query, references.exact, other)
+                        square = squared_distance(queries.exact, query, references.exact, other)
                         square /= slack + slacks[other]
                         if square < squares[query]:
                             squares[query], found[query], limit = square, other, square * unit

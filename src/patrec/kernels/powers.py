@@ -6,7 +6,7 @@ from typing import Any
 from llvmlite import ir
 
 from patrec.kernels.compiling import inlined
-from patrec.kernels.vector import LANES, Lanes, _lanewise, _operation, fma, maximum
+from patrec.kernels.vector import LANES, Lanes, fma, lanewise, maximum, operation
 
 _WORDS = ir.VectorType(ir.IntType(64), LANES)
 _FRACTION_BITS, _BIAS = 52, 1023
@@ -17,18 +17,18 @@ _LOG_SERIES = tuple(2 / math.log(2) / (2 * k + 1) for k in range(9, -1, -1))
 _EXP_SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in range(12, -1, -1))
 
 
-@_operation
+@operation
 def _exponent_to_low_bits(_: Any, vector: Any) -> Any:
     def emit(builder: Any, a: Any) -> Any:
         exponent = builder.lshr(builder.bitcast(a, _WORDS), _WORDS([_FRACTION_BITS] * LANES))
         return builder.bitcast(builder.or_(exponent, _WORDS([_WHOLE_BITS] * LANES)), a.type)
 
-    return vector(vector), _lanewise(emit)
+    return vector(vector), lanewise(emit)
 
 
-@_operation
+@operation
 def _low_bits_to_exponent(_: Any, vector: Any) -> Any:
-    return vector(vector), _lanewise(
+    return vector(vector), lanewise(
         lambda builder, a: builder.bitcast(
             builder.shl(builder.bitcast(a, _WORDS), _WORDS([_FRACTION_BITS] * LANES)), a.type
         )

@@ -3,8 +3,8 @@
 import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
-from patrec.kernels.assigning import squared_distance
 from patrec.kernels.compiling import inlined, kernel, summing
+from patrec.kernels.neighbours import squared_distance
 from patrec.kernels.tiles import TILE_ROWS, Place, squared_distances
 from patrec.kernels.vector import LANES, fma, full, load, minimum, store
 

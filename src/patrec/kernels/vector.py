@@ -89,7 +89,7 @@ def _vector_among(operands: Any) -> Vector | None:
     return next((operand for operand in operands if isinstance(operand, Vector)), None)
 
 
-def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
+def lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
     """The code generator for `emit(builder, *vectors)`, with numbers spread over the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -113,7 +113,7 @@ def _overload(function: Any, emit: Callable[..., Any], result: Vector | None = N
 
     type_callable(function)(lambda _: result_type)
     for operands in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
-        lower_builtin(function, *operands)(_lanewise(emit))
+        lower_builtin(function, *operands)(lanewise(emit))
 
 
 _MASK = Vector(types.boolean)
@@ -125,7 +125,7 @@ _overload(operator.lt, lambda builder, a, b: builder.fcmp_ordered("<", a, b), _M
 _overload(operator.gt, lambda builder, a, b: builder.fcmp_ordered(">", a, b), _MASK)
 
 # Below, each function's first parameter is Numba's typing context, which callers do not pass.
-_operation: Callable[[Callable[..., Any]], Callable[..., Lanes]] = intrinsic
+operation: Callable[[Callable[..., Any]], Callable[..., Lanes]] = intrinsic
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -145,7 +145,7 @@ def _vector_address(context: Any, builder: Any, signature: Any, values: Any) -> 
     return builder.bitcast(_address(context, builder, signature, values), vector.as_pointer())
 
 
-@_operation
+@operation
 def load(_: Any, array: Any, index: Any) -> Any:
     """The `LANES` values from `array[index]` on."""
     return Vector(array.dtype)(array, index), lambda context, builder, *operands: builder.load(
@@ -153,7 +153,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     )
 
 
-@_operation
+@operation
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write `vector` from `array[index]` on."""
 
@@ -163,7 +163,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, index, Vector(array.dtype)), generate
 
 
-@_operation
+@operation
 def spread(_: Any, array: Any, index: Any) -> Any:
     """`array[index]` in every lane, without Numba's test for a negative index."""
     return Vector(array.dtype)(array, index), lambda context, builder, *operands: _splat(
@@ -171,76 +171,76 @@ def spread(_: Any, array: Any, index: Any) -> Any:
     )
 
 
-@_operation
+@operation
 def full(_: Any, number: Any) -> Any:
     """A float32 vector with `number` in every lane."""
     return _FLOATS(types.float32), lambda _, builder, __, values: _splat(builder, values[0])
 
 
-@_operation
+@operation
 def widen(_: Any, vector: Any) -> Any:
     """The same values in float64."""
     doubles = ir.VectorType(ir.DoubleType(), LANES)
-    return Vector(types.float64)(_FLOATS), _lanewise(lambda builder, a: builder.fpext(a, doubles))
+    return Vector(types.float64)(_FLOATS), lanewise(lambda builder, a: builder.fpext(a, doubles))
 
 
-@_operation
+@operation
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a·b + c, in one instruction where the CPU has it."""
-    return _vector_among((a, b, c))(a, b, c), _lanewise(  # type: ignore[misc]
+    return _vector_among((a, b, c))(a, b, c), lanewise(  # type: ignore[misc]
         lambda builder, *operands: _call(builder, "fmuladd", operands[0].type, list(operands))
     )
 
 
 def _pick(comparison: str) -> Callable[..., Any]:
-    return _lanewise(
+    return lanewise(
         lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
     )
 
 
-@_operation
+@operation
 def maximum(_: Any, vector: Any, other: Any) -> Any:
     """The larger value in each lane; `other` where `vector` is NaN."""
     return vector(vector, other), _pick(">")
 
 
-@_operation
+@operation
 def minimum(_: Any, vector: Any, other: Any) -> Any:
     """The smaller value in each lane; `other` where `vector` is NaN."""
     return vector(vector, other), _pick("<")
 
 
-@_operation
+@operation
 def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     """`chosen` in the lanes where `mask` holds, else `otherwise`. Both are vectors."""
-    return chosen(mask, chosen, chosen), _lanewise(ir.IRBuilder.select)
+    return chosen(mask, chosen, chosen), lanewise(ir.IRBuilder.select)
 
 
-@_operation
+@operation
 def largest(_: Any, vector: Any) -> Any:
     """The largest lane of a vector without NaN."""
-    return vector.dtype(vector), _lanewise(
+    return vector.dtype(vector), lanewise(
         lambda builder, a: _call(
             builder, "vector.reduce.fmax", a.type.element, [a], fastmath=("nnan",)
         )
     )
 
 
-@_operation
+@operation
 def bits(_: Any, mask: Any) -> Any:
     """A mask as an integer: bit k is lane k."""
-    return types.int64(mask), _lanewise(
+    return types.int64(mask), lanewise(
         lambda builder, a: builder.zext(builder.bitcast(a, ir.IntType(LANES)), ir.IntType(64))
     )
 
 
-@_operation
+@operation
 def count_bits(_: Any, integer: Any) -> Any:
     """How many bits are set."""
     return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
-@_operation
+@operation
 def lowest_bit(_: Any, integer: Any) -> Any:
     """The position of the lowest bit that is set."""
     return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(
@@ -248,7 +248,7 @@ def lowest_bit(_: Any, integer: Any) -> Any:
     )
 
 
-@_operation
+@operation
 def tag(_: Any, vector: Any, start: Any) -> Any:
     """Overwrite the lowest bits of each lane with its position, `start` + lane.
 
@@ -266,7 +266,7 @@ def tag(_: Any, vector: Any, start: Any) -> Any:
     return _FLOATS(_FLOATS, types.int64), generate
 
 
-@_operation
+@operation
 def untag(_: Any, number: Any) -> Any:
     """The position that `tag` wrote into a number."""
 
@@ -277,9 +277,9 @@ def untag(_: Any, number: Any) -> Any:
     return types.int64(types.float32), generate
 
 
-@_operation
+@operation
 def _low_bits_to_exponent(_: Any, vector: Any) -> Any:
-    return _FLOATS(_FLOATS), _lanewise(
+    return _FLOATS(_FLOATS), lanewise(
         lambda builder, a: builder.bitcast(
             builder.shl(builder.bitcast(a, _INTEGERS), _INTEGERS([23] * LANES)), a.type
         )
