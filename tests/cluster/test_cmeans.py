@@ -342,6 +342,26 @@ def test_clusters_within_clusters_are_counted_unless_that_is_ruled_out():
     assert (counted(X), counted(X, max_clusters=3)) == (8, 2)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_clusters_that_drift_are_not_cut_into_many_pieces(seed):
+    y = np.repeat(np.arange(3), 400)
+    drifts = noise(1200, 8, seed=seed).reshape(3, 400, 8).cumsum(axis=1).reshape(1200, 8) / 8
+    assert 3 <= counted(drifts + 25 * np.eye(8)[y]) <= 6  # a drift may have two halves
+
+
+def test_classes_that_spread_along_rays_are_neither_one_cluster_nor_many():
+    random, y = np.random.default_rng(0), np.arange(600) % 2
+    patterns, amounts = np.exp(0.3 * random.normal(size=(2, 8))), random.uniform(1, 5, (600, 1))
+    assert 2 <= counted(patterns[y] * amounts * random.normal(1, 0.03, (600, 8))) <= 6
+
+
+@pytest.mark.parametrize("n_features", [2, 10])
+def test_a_skewed_or_heavy_tailed_cloud_is_one_cluster(n_features):
+    X = noise(1000, n_features) + noise(1000, 1, seed=1)
+    assert counted(np.exp(X / 2)) == 1
+    assert counted(X / np.random.default_rng(2).chisquare(3, (1000, 1)) ** 0.5) == 1
+
+
 def test_small_tables_are_counted():
     assert counted(TWENTY) == 2
     assert counted(load_iris().data) in (2, 3)

@@ -165,3 +165,12 @@ def test_a_rare_value_in_a_column_of_zeros_is_no_fault():
     table = TABLE.assign(alarm=(np.arange(len(Y)) == 7) * 1.0, kind=["odd"] + ["usual"] * 239)
     assert find_clusters(table, Y, n_clusters=4).error_rate == 0
     assert find_clusters(table[["alarm"]].assign(b=np.arange(240) == 9)).n_clusters >= 1
+
+
+def test_strays_of_a_tree_join_their_nearest_cluster():
+    y = np.arange(600) % 3
+    X = np.random.default_rng(0).normal(size=(600, 2)) + 14 * np.eye(3, 2)[y]
+    X[:3] += [[15, 0], [0, 15], [-11, -11]]
+    with pytest.warns(DataNote, match="stray sample"):
+        found = find_clusters(X, y, method="single")
+    assert (found.n_clusters, found.error_rate) == (3, 0)

@@ -24,7 +24,7 @@ def memberships(X, centres, m):
 @given(
     shape=st.tuples(st.sampled_from([7, 32, 33, 1100]), st.integers(1, 5)),
     count=st.integers(1, 5),
-    m=st.sampled_from([1.05, 1.3, 2, 3.7, 30]),
+    m=st.sampled_from([1.05, 1.0625, 1.3, 1.5, 2, 3.7, 30]),
 )
 def test_steps_follow_the_formulas(shape, count, m):
     random = np.random.default_rng(0)
@@ -76,6 +76,13 @@ def test_the_default_m_keeps_the_centres_apart_in_100_dimensions():
         FuzzyCMeans(5, m=2, random_state=0).fit(X)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_start_finds_each_of_many_clusters(seed):
+    y = np.arange(2940) % 49
+    X = 7 * np.c_[y % 7, y // 7] + np.random.default_rng(seed).normal(size=(len(y), 2))
+    assert error_rate(y, FuzzyCMeans(49, random_state=seed).fit_predict(X)) < 0.005
+
+
 def test_threads_change_nothing():
     X = np.random.default_rng(0).normal(size=(20_000, 12))
     with warnings.catch_warnings(action="ignore"):
@@ -93,7 +100,7 @@ def test_stopping_at_the_cap_is_said():
     [
         *(({"m": m}, "m must be above 1") for m in (1, 0.5, -2, np.nan, np.inf, None)),
         ({"n_clusters": 150}, "149 distinct points"),
-        ({"n_clusters": 2, "init": IRIS[:3]}, "2 centres"),
+        ({"n_clusters": 2, "init": IRIS[:3]}, "Set n_clusters=3"),
         ({"init": IRIS[[0, 0]]}, "equal"),
         ({"init": IRIS[:2, :2]}, "rows of 4"),
         ({"tol": -1}, "tol"),

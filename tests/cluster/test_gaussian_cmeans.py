@@ -94,8 +94,8 @@ def test_a_column_of_two_values_does_not_outweigh_real_clusters():
         ({"n_clusters": 4}, "3 distinct points"),
         ({"covariance": "shared"}, "covariance must be"),
         ({"init": "first"}, "init must be"),
-        ({"init": [[0, 0]]}, "rows of 1 finite"),
-        ({"init": [[0]], "n_clusters": 2}, "Make them agree"),
+        ({"init": [[0, 0]]}, "rows of 1 number, all finite"),
+        ({"init": [[0]], "n_clusters": 2}, "Set n_clusters=1"),
     ],
 )
 def test_bad_settings_are_refused(options, message):

@@ -126,6 +126,12 @@ def test_auto_tells_apart_a_few_points_that_repeat(linkage):
     assert_array_equal(Hierarchical(linkage=linkage).fit_predict(np.eye(3)[y] / 10), y)
 
 
+def test_auto_counts_touching_clusters_under_ward():
+    y = np.arange(3200) % 16
+    rows = np.random.default_rng(0).normal(size=(len(y), 2)) + 3.8 * np.c_[y % 4, y // 4]
+    assert Hierarchical().fit(rows).n_clusters_ == 16
+
+
 def test_the_trace_lists_the_merges():
     assert Hierarchical(linkage="complete", trace=True).fit([[0], [5], [1]]).history_ == [
         {"merged": [0, 2], "distance": 1, "cluster": 3, "size": 2},

@@ -17,7 +17,7 @@ def test_the_worked_example_splits_once_along_the_widest_axis(tmp_path):
     model = ISODATA(2, min_size=1, max_std=1, min_distance=4, init=[[0, 0]], trace=True).fit(EIGHT)
     patrec.save(model, tmp_path / "model")
     first, second, *rest = patrec.load(tmp_path / "model").history_
-    assert_allclose(first["centres"], [[3.375, 2.75]])
+    assert_allclose(first["centers"], [[3.375, 2.75]])
     assert first["split"].tolist() == [0]
     assert second["sizes"].tolist() == [3, 5]
     assert not any(len(step["split"]) or len(step["merged"]) for step in [second, *rest])

@@ -237,8 +237,9 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a model on labelled samples."""
+    from patrec.data.source import titled
     from patrec.recognizer.describing import amount_lines
-    from patrec.recognizer.summary import as_text, class_tables, score_facts, score_lines
+    from patrec.recognizer.summary import class_tables, score_facts, score_lines
 
     if fuse and group:
         raise InputError("Each fused object already counts as one. Leave out --group.")
@@ -270,7 +271,7 @@ def evaluate(
     lines = score_lines(
         scores, recognizer.rule_, noun := "object" if fuse else recognizer.parts.sample
     )
-    text = f"{as_text(lines + amount_lines(quantified))}\n\n{class_tables(scores, noun)}"
+    text = f"{titled(lines + amount_lines(quantified))}\n\n{class_tables(scores, noun)}"
     print_result(text.rstrip(), facts, as_json)
 
 
@@ -310,8 +311,8 @@ def inspect(
     if write_sets:
         raise InputError("--write-sets needs a model. Make one with `patrec train --method fuzzy`.")
 
+    from patrec.data.source import titled
     from patrec.evaluate.auditing import audit, finding_lines
-    from patrec.recognizer.summary import as_text
 
     samples = read_data(
         files,
@@ -329,7 +330,7 @@ def inspect(
         "findings": [*map(asdict, findings)],
         "warnings": [*samples.notes, *map(str, findings)],
     }
-    text = f"{as_text(samples.summary_lines())}\n\n{as_text(finding_lines(findings))}"
+    text = f"{titled(samples.summary_lines())}\n\n{titled(finding_lines(findings))}"
     return print_result(text, facts, as_json)
 
 
@@ -342,9 +343,9 @@ def methods(as_json: Json = False) -> None:
         {"name": each.name, "inputs": each.inputs, "description": each.description}
         for each in METHODS.values()
     ]
-    lines = [f"{'auto':<10}the default: a blend of {', '.join(BLENDED[:-1])} and {BLENDED[-1]}"]
+    lines = [f"{'auto':<14}the default: a blend of {', '.join(BLENDED[:-1])} and {BLENDED[-1]}"]
     lines[0] += f"; with groups or times also {' and '.join(BLENDED_UNDER_DRIFT)}"
-    lines += [f"{each.name:<10}{each.description}" for each in METHODS.values()]
+    lines += [f"{each.name:<14}{each.description}" for each in METHODS.values()]
     print_result("\n".join(lines), {"methods": rows}, as_json)
 
 

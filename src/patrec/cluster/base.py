@@ -13,7 +13,7 @@ from patrec.kernels.pool import blocks, parallel_map, single_blas_thread
 from patrec.kernels.tiles import middle
 from patrec.stats.validation import require, validate_new
 
-_WIDEST = 1e145  # sums of squared distances stay finite
+WIDEST = 1e145  # sums of squared distances stay finite
 
 
 class CentreClusterer(ClusterMixin, BaseEstimator):
@@ -45,12 +45,12 @@ def validate_samples(
 ) -> tuple[FloatArray, FloatArray]:
     """scikit-learn's checks for `fit`. Gives X and a weight for each row, in float64."""
     X = validate_data(estimator, X, dtype=np.float64, order="C", ensure_all_finite=False)
-    if not 1e-250 < np.einsum("ij,ij", X, X) < _WIDEST**2:  # one pass settles nearly all data
+    if not 1e-250 < np.einsum("ij,ij", X, X) < WIDEST**2:  # one pass settles nearly all data
         assert_all_finite(X, estimator_name=type(estimator).__name__, input_name="X")
         reach = max(X.max(), -X.min())
-        require(reach < _WIDEST, f"Values of {reach:.0e} are too large to square. Scale the data.")
+        require(reach < WIDEST, f"Values of {reach:.0e} are too large to square. Scale the data.")
         require(
-            reach == 0 or reach > 1 / _WIDEST,
+            reach == 0 or reach > 1 / WIDEST,
             f"Values of at most {reach:.0e} are too small to square. Scale the data.",
         )
     weights = _check_sample_weight(sample_weight, X, dtype=np.float64)

@@ -1,7 +1,6 @@
 """C-means (k-means)."""
 
 import warnings
-from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -21,9 +20,11 @@ from patrec.cluster.base import (
 from patrec.cluster.counting import count_clusters
 from patrec.cluster.descent import History, Solution, batch, transfer
 from patrec.cluster.escaping import escape
+from patrec.cluster.settings import given_centres, wanted_count
 from patrec.cluster.starts import BY_CHANCE, STARTS
 from patrec.errors import closest_hint
 from patrec.kernels.partition import Rows, nearest
+from patrec.stats.settings import keep_history, require_number, require_switch, switched
 from patrec.stats.validation import require, require_count, seed_from, validate_new
 
 _DESCENTS = {"batch": batch, "transfer": transfer}
@@ -39,8 +40,8 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
     Parameters
     ----------
     n_clusters
-        c, or "auto" for a knee of the c-J curve at which the rows thin out between the centres.
-        That may be 1. With given centres, "auto" is their number.
+        c, or "auto" for a knee of the c-J curve; or 1, if the rows thin out between no two
+        centres. With given centres, "auto" is their number.
     init
         The first centres, clusters × features, or how to choose them: "k-means++", "first",
         "random", "random-partition", "density", "max-min", "hierarchical", "incremental" or "sum".
@@ -60,7 +61,7 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
     max_clusters
         The most that "auto" considers. By default 2√n, but at most n/3 and 200.
     trace
-        Keep `history_`: for each step its kind (`step`) and the `centers`, `labels`, `sizes` and
+        Keep `history_`: for each step its `kind` and the `centers`, `labels`, `sizes` and
         `inertia` after it; for a pass over the rows, also how many `moved`.
     random_state
         Seeds the starts and the search.
@@ -124,19 +125,14 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
         rows = Rows(X[kept], weights[kept], self.n_jobs)
         solution, history = self._solve(rows)
         self.cluster_centers_, self.n_clusters_ = solution.centres, len(solution.centres)
-        self.inertia_, self.n_iter_, self.labels_ = (
-            solution.inertia,
-            solution.steps,
-            solution.labels,
-        )
+        self.inertia_, self.n_iter_ = solution.inertia, solution.steps
+        self.labels_ = solution.labels
         if len(rows) < len(X):
             self.labels_ = nearest(X, solution.centres, self.n_jobs)
             for step in history or ():
                 labels, step["labels"] = step["labels"], np.full(len(X), -1, np.int32)
                 step["labels"][kept] = labels
-        self.__dict__.pop("history_", None)
-        if history is not None:
-            self.history_ = history
+        keep_history(self, history or [])
         if not solution.converged:
             warnings.warn(
                 f"C-means stopped after max_iter={self.max_iter} passes, with rows still moving. "
@@ -163,17 +159,16 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
 
     def _solve(self, rows: Rows) -> tuple[Solution, History | None]:
         start = self.init if isinstance(self.init, str) else None
-        refine = start == "k-means++" if self.refine == "auto" else self.refine
+        refine = switched(self.refine, start == "k-means++")
         random = np.random.default_rng(seed_from(self.random_state) if start or refine else 0)
         self.__dict__.pop("inertia_curve_", None)
-        centres, sample = None if start else self._given_centres(), None
-        if centres is not None:
-            require_distinct(rows.X, count := len(centres))
-        elif isinstance(self.n_clusters, str):
+        count, sample = wanted_count(self.n_clusters), None
+        centres = None if start else given_centres(self.init, rows.X, count)
+        if count := count if centres is None else len(centres):
+            require_distinct(rows.X, count)
+        else:
             sample, found, self.inertia_curve_ = count_clusters(rows, self.max_clusters, random)
             count, centres = len(found), found if start == "k-means++" else None
-        else:
-            require_distinct(rows.X, count := int(self.n_clusters))
         tolerance = self.tol and self.tol * _mean_variance(rows)
 
         def run(random: Generator) -> tuple[Solution, History | None]:
@@ -181,47 +176,23 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
             first = STARTS[self.init](rows, count, random) if centres is None else centres
             if refine:
                 first = escape(rows, first, random, history, sample)
-            return _DESCENTS[self.algorithm](
-                rows, first, self.max_iter, tolerance, history
-            ), history
+            descend = _DESCENTS[self.algorithm]
+            return descend(rows, first, self.max_iter, tolerance, history), history
 
         runs = self.n_init if refine or start in BY_CHANCE else 1
         return min((run(random) for _ in range(runs)), key=lambda each: each[0].inertia)
 
     def _check_parameters(self) -> None:
-        whole = isinstance(self.n_clusters, int | np.integer) and self.n_clusters >= 1
-        require(
-            whole or (isinstance(self.n_clusters, str) and self.n_clusters == "auto"),
-            'n_clusters must be "auto" or a whole number, at least 1.',
-        )
         if isinstance(self.init, str) and self.init not in STARTS:
             hint = closest_hint(self.init, STARTS)
             require(False, f"init must be centres, or one of {', '.join(STARTS)}.{hint}")
         require(self.algorithm in tuple(_DESCENTS), 'algorithm must be "batch" or "transfer".')
-        require(self.refine in ("auto", True, False), 'refine must be "auto", True or False.')
+        require_switch("refine", self.refine)
         require_count("n_init", self.n_init)
         require_count("max_iter", self.max_iter)
-        require(isinstance(self.tol, Real) and self.tol >= 0, "tol must be a number, at least 0.")
+        require_number("tol", self.tol, zero=True)
         if self.max_clusters is not None:
             require_count("max_clusters", self.max_clusters)
-
-    def _given_centres(self) -> FloatArray:
-        try:
-            centres = np.array(self.init, np.float64)
-        except (TypeError, ValueError):
-            centres = np.empty(0)
-        require(
-            centres.size > 0
-            and centres.shape[1:] == (self.n_features_in_,)
-            and (np.abs(centres) < 1e145).all(),
-            f"init must be the name of a start, or centres: rows of {self.n_features_in_} numbers.",
-        )
-        require(
-            self.n_clusters in ("auto", len(centres)),
-            f"init has {len(centres)} centres, but n_clusters is {self.n_clusters!r}. "
-            f"Set n_clusters={len(centres)}.",
-        )
-        return centres
 
 
 def _mean_variance(rows: Rows) -> float:

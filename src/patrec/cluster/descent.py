@@ -177,7 +177,7 @@ def _step(
     name: str, centres: FloatArray, labels: IntArray, inertia: float, **more: int
 ) -> dict[str, Any]:
     return {
-        "step": name,
+        "kind": name,
         "centers": centres.copy(),
         "labels": labels.astype(np.int32),
         "sizes": np.bincount(labels, minlength=len(centres)),

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from patrec.arrays import FloatArray
+from patrec.cluster.base import count_distinct
 from patrec.cluster.descent import History, Solution, batch, polish
 from patrec.cluster.starts import merged, plus_plus
 from patrec.kernels.partition import Rows
@@ -42,10 +43,18 @@ def escape(
         search.swap()
         if search.best.inertia < reached * (1 - 1e-5):
             search.split_and_merge()
-    return largest_first(polish(rows, search.best.centres, _STEPS, search.tolerance / 100))
+    return _largest_first(polish(rows, search.best.centres, _STEPS, search.tolerance / 100))
 
 
-def largest_first(solution: Solution) -> FloatArray:
+def near_optimum(rows: Rows, count: int, random: Generator) -> FloatArray:
+    """A quick start for other methods: from three times too many centres, merge and descend."""
+    solution = batch(rows, plus_plus(rows, count_distinct(rows.X, 3 * count), random), 3, 0)
+    for fewer in (len(solution.centres) + 2 * count) // 3, count:
+        solution = batch(rows, merged(solution.centres, solution.masses, fewer), 10, 0)
+    return _largest_first(solution)
+
+
+def _largest_first(solution: Solution) -> FloatArray:
     return np.asarray(solution.centres[np.lexsort([*solution.centres.T[::-1], -solution.masses])])
 
 

@@ -1,6 +1,5 @@
 """What clusterers share whose centres are samples, under any measure."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -30,12 +29,3 @@ class ExemplarClusterer(CentreClusterer):
         self.center_indices_ = np.array(centres, np.int64)
         self.cluster_centers_, self.n_clusters_ = X[centres], len(centres)
         self.labels_ = self._assign(X)
-        self.__dict__.pop("history_", None)
-
-
-def is_auto(value: Any) -> bool:
-    return isinstance(value, str) and value == "auto"
-
-
-def is_number(value: Any, least: float, most: float = np.inf) -> bool:
-    return isinstance(value, Real) and least <= float(value) <= most

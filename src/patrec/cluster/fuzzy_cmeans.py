@@ -11,12 +11,14 @@ from sklearn.exceptions import ConvergenceWarning
 from patrec.arrays import FloatArray, IntArray
 from patrec.cluster.base import count_distinct, nearest_centres, require_distinct, validate_samples
 from patrec.cluster.cmeans import CMeans
+from patrec.cluster.escaping import near_optimum
 from patrec.cluster.settings import given_centres, wanted_count
 from patrec.errors import DataNote
 from patrec.kernels.memberships import FuzzyRows
+from patrec.kernels.partition import Rows
 from patrec.kernels.tiles import middle
 from patrec.stats.scatter import class_means
-from patrec.stats.settings import is_auto, is_number
+from patrec.stats.settings import is_auto, is_number, keep_history, require_number
 from patrec.stats.validation import require, require_count, seed_from, validate_new
 
 LARGEST_M = 100  # beyond it u^m underflows
@@ -45,13 +47,13 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         takes the first of 2, 1.5, 1.25 … under which the closest two centres stay at least half as
         far apart as those of the hard clusters at the start.
     init
-        The first centres, or "auto" for those of `CMeans` on a sample.
+        The first centres, or "auto" for those of hard clusters in a sample.
     max_iter, tol
         Stop after so many steps, or once no centre moves by `tol` times the usual distance from a
         sample to its centre.
     trace
         Keep `history_`: the `centers`, `memberships` and `objective` at the start and after each
-        `step`.
+        step.
     random_state
         Seeds the start.
     n_jobs
@@ -99,7 +101,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
             is_auto(self.m) or (is_number(self.m, 1, LARGEST_M) and self.m != 1),
             f'm must be above 1 and at most {LARGEST_M}, or "auto". For m = 1 use CMeans.',
         )
-        require(is_number(self.tol, 0), "tol must be 0 or more.")
+        require_number("tol", self.tol, zero=True)
         require_count("max_iter", self.max_iter)
         X, _ = validate_samples(self, X)
         origin = middle(X)
@@ -121,18 +123,12 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         self.m_, self.n_iter_ = m, run.steps
         self.memberships_, self.objective_ = self._memberships(X)
         self.labels_ = self.memberships_.argmax(axis=1)
-        self.__dict__.pop("history_", None)
-        if self.trace:
-            self.history_ = [
-                {
-                    "step": step,
-                    "centers": centres + origin,
-                    "memberships": u,
-                    "objective": objective,
-                }
-                for step, centres in enumerate(run.path)
-                for u, objective in [rows.memberships(centres, m)]
-            ]
+        steps = [
+            {"centers": centres + origin, "memberships": u, "objective": objective}
+            for centres in (run.path if self.trace else ())
+            for u, objective in [rows.memberships(centres, m)]
+        ]
+        keep_history(self, steps)
         if _least_gap(run.path[-1]) < gap / 20:
             message = f'With m = {m:g} some centres have run together. Lower m, or use m="auto".'
             warnings.warn(message, DataNote, stacklevel=2)
@@ -153,28 +149,30 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         return FuzzyRows(X, self.n_jobs).memberships(self.cluster_centers_, self.m_)
 
     def _start(self, X: FloatArray) -> FloatArray:
-        count, centres = wanted_count(self.n_clusters), given_centres(self.init, X)
+        count = wanted_count(self.n_clusters)
+        centres = given_centres(self.init, X, count)
         if centres is not None:
-            require(count in (None, len(centres)), f"init must have n_clusters={count} centres.")
             require(
                 count_distinct(centres, len(centres)) == len(centres),
                 "Two centres of init are equal, and would stay so. Give different ones.",
             )
             count = len(centres)
         seed = seed_from(self.random_state)
-        if count is not None:
-            require_distinct(X, count)
-            require(
-                len(X) * count <= _MOST_CELLS,
-                f"The memberships of {len(X):,} rows in {count:,} clusters would take over 1 GiB. "
-                "Fit a sample of the rows, and predict the others in parts.",
-            )
-            sample = X[np.random.default_rng(seed).permutation(len(X))[: max(600, 25 * count)]]
-            X = sample if count_distinct(sample, count) == count else X
-        if centres is None:
-            hard = CMeans(count or "auto", random_state=seed, n_jobs=self.n_jobs)
-            centres = hard.fit(X).cluster_centers_
-        return centres
+        if count is None:
+            centres = CMeans(random_state=seed, n_jobs=self.n_jobs).fit(X).cluster_centers_
+            count = len(centres)
+        require_distinct(X, count)
+        require(
+            len(X) * count <= _MOST_CELLS,
+            f"The memberships of {len(X):,} rows in {count:,} clusters would take over 1 GiB. "
+            "Fit a sample of the rows, and predict the others in parts.",
+        )
+        if centres is not None:
+            return centres
+        random = np.random.default_rng(seed)
+        sample = X[random.permutation(len(X))[: max(1000, 40 * count)]]
+        X = sample if count_distinct(sample, count) == count else X
+        return near_optimum(Rows(X, np.ones(len(X)), self.n_jobs), count, random)
 
     def _run(
         self, rows: FuzzyRows, start: FloatArray, m: float, tolerance: float, least_gap: float

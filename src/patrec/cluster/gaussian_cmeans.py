@@ -65,7 +65,7 @@ class GaussianCMeans(ClusterMixin, BaseEstimator):
     n_clusters_, n_iter_
         The number of clusters, and of steps from the best start.
     history_
-        With `trace`, for each step: its `centres`, `covariances` and `weights`, the `labels` that
+        With `trace`, for each step: its `centers`, `covariances` and `weights`, the `labels` that
         they give, and how many samples `moved`.
 
     Examples
@@ -103,13 +103,8 @@ class GaussianCMeans(ClusterMixin, BaseEstimator):
         require(self.covariance in ("full", "diagonal"), 'covariance must be "full" or "diagonal".')
         X = validate_samples(self, X)[0]
         wanted = wanted_count(self.n_clusters)
-        centres = given_centres(self.init, X)
-        if centres is not None:
-            require(
-                wanted in (None, len(centres)),
-                f"init has {len(centres)} centres, but n_clusters is {wanted}. Make them agree.",
-            )
-            wanted = len(centres)
+        centres = given_centres(self.init, X, wanted)
+        wanted = wanted if centres is None else len(centres)
         require_distinct(X, wanted or 1)
         scaling = Scaling.standardising(X)
         Z = scaling.transform(X)
@@ -245,7 +240,7 @@ def _in_units(shapes: Shapes, scaling: Scaling) -> Shapes:
 
 def _as_plain(shapes: Shapes) -> dict[str, Any]:
     covariances = _covariances(shapes.factors)
-    return {"centres": shapes.means, "covariances": covariances, "weights": shapes.shares}
+    return {"centers": shapes.means, "covariances": covariances, "weights": shapes.shares}
 
 
 def _covariances(factors: FloatArray) -> FloatArray:

@@ -13,13 +13,13 @@ from patrec.cluster.base import require_distinct, validate_samples
 from patrec.cluster.cutting import natural_count
 from patrec.cluster.dendrogram import MOST_LEAVES, draw_dendrogram
 from patrec.cluster.distances import MOST_TABLE_BYTES
-from patrec.cluster.exemplars import is_auto, is_number
 from patrec.cluster.linkages import BY_CENTRES, LINKAGES, build_tree
 from patrec.cluster.settings import wanted_count
 from patrec.cluster.tree import count_at, depths_at, labels_at
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import parallel_map
 from patrec.stats.measures import Measure, table_blocks
+from patrec.stats.settings import is_auto, is_number, keep_history
 from patrec.stats.validation import require, validate_new
 
 if TYPE_CHECKING:
@@ -32,7 +32,8 @@ class Hierarchical(ClusterMixin, BaseEstimator):
     Parameters
     ----------
     n_clusters
-        Where to cut the tree: a number, or "auto", which may give one cluster.
+        Where to cut the tree: a number, or "auto", which counts as `CMeans` does and may give one
+        cluster. Stray rows above that cut are further clusters.
     linkage
         The distance between two clusters. "single", "complete" and "average" take the least, the
         greatest and the mean distance between their samples. "centroid" takes that between their
@@ -105,12 +106,12 @@ class Hierarchical(ClusterMixin, BaseEstimator):
         _check_cut(rows, self.n_clusters, self.distance_threshold)
         self.linkage_matrix_ = build_tree(rows, self.linkage, measure, self.max_bytes, self.n_jobs)
         self.measure_, self.index_ = measure, NeighbourIndex(rows)
-        self.__dict__.pop("history_", None)
-        if self.trace:
-            self.history_ = [
-                {"merged": [int(a), int(b)], "distance": height, "cluster": new, "size": int(size)}
-                for new, (a, b, height, size) in enumerate(self.linkage_matrix_.tolist(), len(X))
-            ]
+        merges = self.linkage_matrix_.tolist() if self.trace else []
+        steps = [
+            {"merged": [int(a), int(b)], "distance": height, "cluster": new, "size": int(size)}
+            for new, (a, b, height, size) in enumerate(merges, len(X))
+        ]
+        keep_history(self, steps)
         return self.cut(self.n_clusters, distance_threshold=self.distance_threshold)
 
     @property
@@ -139,7 +140,7 @@ class Hierarchical(ClusterMixin, BaseEstimator):
         if distance_threshold is not None:
             self.n_clusters_ = count_at(tree, distance_threshold)
         elif n_clusters is None or isinstance(n_clusters, str):
-            self.n_clusters_ = natural_count(tree, rows, self.linkage)
+            self.n_clusters_ = natural_count(tree, rows, self.linkage, self.n_jobs)
         else:
             self.n_clusters_ = int(n_clusters)
         self.labels_ = labels_at(tree, self.n_clusters_)

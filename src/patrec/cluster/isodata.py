@@ -3,7 +3,6 @@
 import math
 import warnings
 from functools import cache
-from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +14,7 @@ from patrec.cluster.base import CentreClusterer, nearest_centres, require_distin
 from patrec.cluster.cmeans import CMeans
 from patrec.cluster.settings import given_centres, wanted_count
 from patrec.stats.gaussian import Moments
-from patrec.stats.settings import keep_history
+from patrec.stats.settings import is_auto, keep_history, require_number
 from patrec.stats.validation import require, require_count, seed_from
 
 _MOST_CENTRES = 5000  # all pairs of them are compared
@@ -42,7 +41,7 @@ class ISODATA(CentreClusterer):
     under twice as many, it then splits those that are too wide along their widest axis. If it
     splits none, it merges the closest pairs.
 
-    Thresholds that are not given come from the clusters that `CMeans` finds in the data: a fifth
+    Thresholds that are "auto" come from the clusters that `CMeans` finds in the data: a fifth
     above the width of the widest, and a fifth below the distance of the closest two. If their
     number is 1, or over four times off `n_clusters`, a partition into `n_clusters` stands in.
 
@@ -51,7 +50,7 @@ class ISODATA(CentreClusterer):
     n_clusters
         The number wanted, K. The result may have more or fewer.
     min_size
-        θ_N: a cluster with fewer samples is dropped. By default 2% of samples/K.
+        θ_N: a cluster with fewer samples is dropped. "auto" is 2% of samples/K.
     max_std
         θ_S: a cluster with a larger standard deviation along an axis is split, if it also has over
         2·(θ_N + 1) samples and they are farther from their centre than the average sample is.
@@ -80,7 +79,7 @@ class ISODATA(CentreClusterer):
     min_size_, max_std_, min_distance_
         The thresholds used.
     history_
-        With `trace`, for each step: the `labels`, `sizes` and `centres` once small clusters are
+        With `trace`, for each step: the `labels`, `sizes` and `centers` once small clusters are
         gone; how many were `dropped`; the clusters that it `split`, and the pairs that it `merged`.
 
     Examples
@@ -96,9 +95,9 @@ class ISODATA(CentreClusterer):
         self,
         n_clusters: int | Literal["auto"] = "auto",
         *,
-        min_size: int | None = None,
-        max_std: float | None = None,
-        min_distance: float | None = None,
+        min_size: int | Literal["auto"] = "auto",
+        max_std: float | Literal["auto"] = "auto",
+        min_distance: float | Literal["auto"] = "auto",
         max_merges: int | None = None,
         init: Any = "auto",
         max_iter: int = 300,
@@ -140,7 +139,7 @@ class ISODATA(CentreClusterer):
             centres = _split(clusters, split) if len(split) else _merged(clusters, merged)
             last_change = step if len(split) or len(merged) else last_change
             if self.trace:
-                state = {"labels": labels, "sizes": clusters.sizes, "centres": clusters.centres}
+                state = {"labels": labels, "sizes": clusters.sizes, "centers": clusters.centres}
                 history.append(state | {"dropped": dropped, "split": split, "merged": merged})
             if earlier < step:
                 break
@@ -156,19 +155,16 @@ class ISODATA(CentreClusterer):
 
     def _check_settings(self) -> None:
         require_count("max_iter", self.max_iter)
-        if self.min_size is not None:
+        if not is_auto(self.min_size):
             require_count("min_size", self.min_size)
-        for name in "max_std", "min_distance", "max_merges":
-            value, kind = getattr(self, name), Integral if name == "max_merges" else Real
-            noun = "a whole number" if kind is Integral else "a number"
-            require(
-                value is None or (isinstance(value, kind) and float(value) >= 0),
-                f"{name} must be {noun}, at least 0, or None.",
-            )
+        require_number("max_std", self.max_std, zero=True, most=np.inf, auto=True)
+        require_number("min_distance", self.min_distance, zero=True, most=np.inf, auto=True)
+        if self.max_merges is not None:
+            require_count("max_merges", self.max_merges, least=0)
 
     def _prepare(self, X: FloatArray) -> tuple[int, FloatArray]:
         """Set the thresholds. Gives K and the first centres."""
-        wanted, centres = wanted_count(self.n_clusters), given_centres(self.init, X)
+        wanted, centres = wanted_count(self.n_clusters), given_centres(self.init, X, None)
         most = max(wanted or 1, 0 if centres is None else len(centres))
         require(most <= _MOST_CENTRES // 2, f"ISODATA takes up to {_MOST_CENTRES // 2:,} clusters.")
         require_distinct(X, wanted or 1)
@@ -181,12 +177,14 @@ class ISODATA(CentreClusterer):
 
         aim = wanted or len(found(None).sizes)
         width, distance = self.max_std, self.min_distance
-        if width is None or distance is None:
+        if isinstance(width, str) or isinstance(distance, str):
             natural = len(found(None).sizes) if aim > 1 else 1
             like = found(None if natural > 1 and aim / 4 <= natural <= 4 * aim else wanted)
-            width = 1.2 * like.deviations.max() if width is None else width
-            distance = 0.8 * min(pdist(like.centres), default=0) if distance is None else distance
-        self.min_size_ = int(self.min_size or math.ceil(0.02 * len(X) / aim))
+            width = 1.2 * like.deviations.max() if is_auto(width) else width
+            distance = 0.8 * min(pdist(like.centres), default=0) if is_auto(distance) else distance
+        self.min_size_ = (
+            math.ceil(0.02 * len(X) / aim) if is_auto(self.min_size) else int(self.min_size)
+        )
         self.max_std_, self.min_distance_ = float(width), float(distance)
         return aim, found(wanted).centres if centres is None else centres
 

@@ -9,7 +9,7 @@ from patrec.cluster.base import validate_samples
 from patrec.cluster.exemplars import ExemplarClusterer
 from patrec.cluster.farthest import farthest_points, natural_radius
 from patrec.stats.measures import Measure
-from patrec.stats.settings import is_auto, is_number
+from patrec.stats.settings import is_auto, keep_history, require_number
 from patrec.stats.validation import require
 
 
@@ -65,10 +65,7 @@ class MaxMinClustering(ExemplarClusterer):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        require(
-            is_auto(self.theta) or (is_number(self.theta, 0, 1) and self.theta != 0),
-            'theta must be above 0 and at most 1, or "auto".',
-        )
+        require_number("theta", self.theta, most=1, auto=True)
         X, _ = validate_samples(self, X)
         require(
             isinstance(self.first, int | np.integer) and 0 <= self.first < len(X),
@@ -90,6 +87,5 @@ class MaxMinClustering(ExemplarClusterer):
             if not steps[-1]["accepted"]:
                 break
         self._keep(X, [z1, *(step["row"] for step in steps if step["accepted"])])
-        if self.trace:
-            self.history_ = steps
+        keep_history(self, steps)
         return self

@@ -12,8 +12,7 @@ from patrec.cluster.farthest import natural_radius
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import blocks
 from patrec.stats.measures import Measure
-from patrec.stats.settings import is_auto, is_number
-from patrec.stats.validation import require
+from patrec.stats.settings import is_auto, keep_history, require_number
 
 _BLOCK_ROWS = 1024
 
@@ -65,10 +64,7 @@ class ThresholdClustering(ExemplarClusterer):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        require(
-            is_auto(self.threshold) or is_number(self.threshold, 0),
-            'threshold must be a distance, 0 or more, or "auto".',
-        )
+        require_number("threshold", self.threshold, zero=True, most=np.inf, auto=True)
         X, _ = validate_samples(self, X)
         self.measure_ = Measure.fit(self.metric, self.p, X)
         rows = self.measure_.embed(X)
@@ -77,8 +73,7 @@ class ThresholdClustering(ExemplarClusterer):
         )
         centres = self._found_centres(rows)
         self._keep(X, centres)
-        if self.trace:
-            self.history_ = list(self._steps(rows, centres))
+        keep_history(self, list(self._steps(rows, centres)) if self.trace else [])
         return self
 
     def _found_centres(self, rows: FloatArray) -> list[int]:

@@ -5,6 +5,7 @@ import gzip
 import io
 import math
 import sys
+import textwrap
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -125,6 +126,14 @@ def listed(items: Iterable[object], quote: str = '"') -> str:
     longest = 60 if quote else 200  # without quotes, an item may be a whole phrase
     shown = ", ".join(f"{quote}{str(item)[:longest]}{quote}" for item in every[:5])
     return shown + (f" and {len(every) - 5} more" if len(every) > 5 else "")
+
+
+def titled(lines: Iterable[tuple[str, str]]) -> str:
+    """Each text beside its title, wrapped for a terminal."""
+    return "\n".join(
+        textwrap.fill(text, 100, initial_indent=f"{title:<13}", subsequent_indent=" " * 13)
+        for title, text in lines
+    )
 
 
 def counted(count: int, noun: str) -> str:

@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from patrec.data.source import counted, listed
+from patrec.data.source import counted, listed, titled
 from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.summary import (
-    as_text,
     cap_facts,
     cap_lines,
     reworded,
@@ -39,7 +38,7 @@ def summary_of(model: "Recognizer") -> str:
     else:
         lines.append(("Accuracy", "not measured: no class has enough labelled samples"))
     lines += amount_lines(_amounts(model))
-    return as_text([*lines, ("Rule", _rule(model)), *cap_lines(model.rule_)])
+    return titled([*lines, ("Rule", _rule(model)), *cap_lines(model.rule_)])
 
 
 def facts_of(model: "Recognizer") -> dict[str, Any]:

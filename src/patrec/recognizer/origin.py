@@ -8,10 +8,8 @@ import pandas as pd
 
 from patrec.arrays import IntArray
 from patrec.columns.coding import Columns
-from patrec.columns.identifiers import KINDS, has_id_name, text_identifier
+from patrec.columns.identifiers import KINDS, has_id_name, names_rows
 from patrec.data import Dataset, Layout
-
-_DECIMAL = r"[+-]?\d*[.,]\d+([eE].*)?"
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Origin:
             label,
             list(data.order if data else columns.names),
             [*extras, *[str(group)] * is_column],
-            [*left_out, *(name for name, cells in extras.items() if _identifies(name, cells))],
+            [*left_out, *(name for name, cells in extras.items() if names_rows(name, cells))],
             group if is_column else None,
         )
 
@@ -70,10 +68,3 @@ class Origin:
         identifiers = data.extras[names].reset_index(drop=True)
         identifiers.columns = [f"{name} (input)" if name in decisions else name for name in names]
         return pd.concat([identifiers, decisions], axis=1)
-
-
-def _identifies(name: str, cells: "pd.Series[str]") -> bool:
-    counts = cells.dropna().astype(str).value_counts()
-    if counts.empty or counts.index[:200].str.fullmatch(_DECIMAL).any():
-        return False
-    return text_identifier(name, counts) is not None

@@ -2,7 +2,6 @@
 
 import math
 import re
-import textwrap
 from dataclasses import fields
 from itertools import zip_longest
 from typing import Any
@@ -202,10 +201,3 @@ def cap_facts(rule: DecisionRule) -> list[dict[str, Any]]:
         {"class": name, "rate": cap.rate, "assured": cap.assured}
         for cap, name in zip_longest(rule.caps, names)
     ]
-
-
-def as_text(lines: list[tuple[str, str]]) -> str:
-    return "\n".join(
-        textwrap.fill(text, _WIDTH, initial_indent=f"{title:<13}", subsequent_indent=" " * 13)
-        for title, text in lines
-    )

@@ -1,7 +1,6 @@
 """What `find_clusters` found."""
 
-import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +11,7 @@ from patrec.arrays import IntArray
 from patrec.cluster.analysis.describing import cluster_lines
 from patrec.columns.identifiers import KINDS, has_id_name, names_rows
 from patrec.data import Dataset
-from patrec.data.source import counted, listed
+from patrec.data.source import counted, listed, titled
 
 _SCALINGS = {
     "standard": "each column to a variance of 1",
@@ -101,14 +100,7 @@ class Clustering:
         parts = [lines, *(cluster_lines(each, self.noun) for each in self.clusters[:_MOST_LISTED])]
         if (more := self.n_clusters - _MOST_LISTED) > 0:
             parts.append([("And", f"{counted(more, 'smaller cluster')}, which --json describes")])
-        return "\n\n".join(map(as_text, parts))
-
-
-def as_text(lines: Iterable[tuple[str, str]]) -> str:
-    return "\n".join(
-        textwrap.fill(text, 100, initial_indent=f"{title:<13}", subsequent_indent=" " * 13)
-        for title, text in lines
-    )
+        return "\n\n".join(map(titled, parts))
 
 
 def _in_full(cells: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -16,16 +16,19 @@ from patrec.cluster.analysis.methods import METHODS, method_name, some_rows
 from patrec.cluster.analysis.weighing import SCALES, Weighing, best_weighing, fixed_weighing
 from patrec.cluster.base import count_distinct, require_distinct
 from patrec.cluster.criteria import error_rate, silhouette
+from patrec.cluster.cutting import fewest_rows
 from patrec.cluster.settings import wanted_count
 from patrec.columns.samples import Samples
 from patrec.data import Dataset
 from patrec.data.roles import LABEL_NAMES, find_columns
 from patrec.data.source import counted, listed
 from patrec.errors import DataNote
+from patrec.kernels.neighbours import NeighbourIndex
 from patrec.limits import MOST_CLASSES
 from patrec.stats.validation import require, seed_from
 
 _COMPARED_ROWS, _COMPARED_CELLS = 10_000, 500_000  # on which scalings are compared
+_SURELY_A_CLUSTER = 10  # rows
 
 
 def find_clusters(
@@ -183,9 +186,27 @@ def _labels(
     labels[rows] = model.labels_
     if (is_left := measured.is_usable & (labels < 0)).any():
         labels[is_left] = model.predict(Z[is_left])
+    if method.leaves_strays and count is None:
+        _join_strays(Z, labels, rows, n_jobs, notes)
     places = pd.factorize(labels[measured.is_usable])[0]
     labels[measured.is_usable] = np.argsort(-np.bincount(places), kind="stable").argsort()[places]
     return labels
+
+
+def _join_strays(
+    Z: FloatArray, labels: IntArray, fitted: IntArray, n_jobs: int | None, notes: list[str]
+) -> None:
+    """Give the rows of tiny clusters the label of the nearest fitted row in a large one."""
+    is_large = np.bincount(labels[fitted]) >= min(fewest_rows(len(fitted)), _SURELY_A_CLUSTER)
+    strays = np.flatnonzero((labels >= 0) & ~is_large[labels])
+    if len(strays) and is_large.any():
+        others = fitted[is_large[labels[fitted]]]
+        nearest = NeighbourIndex(Z[others]).search(Z[strays], 1, n_jobs)[1][:, 0]
+        labels[strays] = labels[others[nearest]]
+        notes.append(
+            f"Joined to the nearest cluster, as the tree left them apart: "
+            f"{counted(len(strays), 'stray sample')}."
+        )
 
 
 def _scored(

@@ -30,11 +30,13 @@ _BISECTIONS = 30
 class Method:
     """`fit(X, count, seed, n_jobs)` gives a fitted clusterer; a count of None means "auto".
 
-    Of more than `most_rows` rows it is fitted to a sample, and assigns the rest.
+    Of more than `most_rows` rows it is fitted to a sample, and assigns the rest. With
+    `leaves_strays`, rows on the fringes become clusters of their own.
     """
 
     fit: Callable[[FloatArray, int | None, int, int | None], Any]
     most_rows: int | None
+    leaves_strays: bool = False
 
 
 def _seeded(kind: Any, X: FloatArray, count: int | None, seed: int, n_jobs: int | None) -> Any:
@@ -89,8 +91,8 @@ METHODS = {
     "isodata": Method(partial(_seeded, ISODATA), 50_000),
     "threshold": Method(_threshold, 50_000),
     "maxmin": Method(_max_min, 50_000),
-    "relation": Method(_relation, 10_000),
-    **{linkage: Method(partial(_tree, linkage), 10_000) for linkage in LINKAGES},
+    "relation": Method(_relation, 10_000, leaves_strays=True),
+    **{name: Method(partial(_tree, name), 10_000, name != "ward") for name in LINKAGES},
 }
 _OTHER_NAMES = {"auto": "cmeans", "kmeans": "cmeans", "hierarchical": "ward"}
 _OTHER_NAMES |= {"gaussiancmeans": "gaussian", "fuzzycmeans": "fuzzy", "fuzzyrelation": "relation"}

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 import numpy as np
 
 from patrec.arrays import Array
-from patrec.cluster.analysis.clustering import as_text
-from patrec.data.source import counted
+from patrec.data.source import counted, titled
 from patrec.errors import InputError
 from patrec.kernels.pool import blocks
 
@@ -117,7 +116,7 @@ class Segments:
         for each in facts["clusters"]:
             text = "{share:.1%} of the pixels, colour {colour}, around x {x:.0f}, y {y:.0f}"
             lines.append((f"Cluster {each['cluster']}", text.format(**each, **each["centre"])))
-        return as_text(lines)
+        return titled(lines)
 
 
 def writer_for(name: Path) -> dict[str, Any]:
