@@ -1,0 +1,1 @@
+"""Logical reasoning: a language of if-then rules, and chaining with certainty factors."""
