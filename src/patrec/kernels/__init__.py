@@ -17,6 +17,8 @@ Read them in this order:
 - `trees`, `growing`: using a forest, and making one.
 - `layers`, `backpropagation`, `feedforward`: dense layers, their training, and their answers.
 - `hebbian`, `competing`, `relaxing`: the steps of a single layer, a map, and a Hopfield network.
+- `subset_plan`, `subset_terms`, `subset_votes`, `subset_gaussians`: many column subsets at once.
+- `branching`, `contingency`: the best subset, and columns that matter only together.
 
 A compiled function is serial, releases the GIL and allocates nothing: its Python driver cuts the
 work into blocks of a fixed size and hands it scratch arrays. So results never depend on the number

@@ -7,5 +7,6 @@ one fitted set of these. The `search` picks settings and calibrates on held-out 
 
 from patrec.recognizer.estimator import Recognizer
 from patrec.recognizer.methods import METHODS
+from patrec.recognizer.selecting import Selection, select_features
 
-__all__ = ["METHODS", "Recognizer"]
+__all__ = ["METHODS", "Recognizer", "Selection", "select_features"]

@@ -1,0 +1,101 @@
+"""The command that says which columns or sensors to keep."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from patrec.cli.app import read_data
+from patrec.cli.options import (
+    Data,
+    Encoding,
+    Group,
+    Ignore,
+    Json,
+    Label,
+    Recording,
+    Sheet,
+    Time,
+    Use,
+)
+from patrec.cli.output import check_target, noting, print_result, write_table
+from patrec.errors import InputError
+
+if TYPE_CHECKING:
+    from patrec.data import Dataset
+
+
+def select(
+    data: Data,
+    keep: Annotated[
+        int | None, Option(metavar="N", min=1, help="How many. Default: a number is suggested.")
+    ] = None,
+    sensors: Annotated[
+        Path | None, Option(metavar="FILE", help="CSV of sensor, cost and maybe its columns.")
+    ] = None,
+    sensor_size: Annotated[
+        int | None, Option(metavar="K", min=1, help="Every K consecutive columns are a sensor.")
+    ] = None,
+    sensor_pattern: Annotated[
+        str | None,
+        Option(metavar="REGEX", help="Finds the sensor in a column's name, such as ^[^_]+."),
+    ] = None,
+    budget: Annotated[
+        float | None, Option(metavar="X", min=0, help="The most that those kept may cost.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the columns here, for `train --columns`.")
+    ] = None,
+    label: Label = None,
+    group: Group = None,
+    time: Time = None,
+    ignore: Ignore = None,
+    use: Use = None,
+    seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds all chance.")] = 0,
+    sheet: Sheet = None,
+    recording: Recording = None,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Say which columns or whole sensors to keep, with the accuracy against their number."""
+    if sensor_size and sensor_pattern is not None:
+        raise InputError("Give --sensor-size or --sensor-pattern, not both.")
+    if out:
+        check_target(out, [*data, sensors])
+    from patrec.recognizer.selecting import select_features
+
+    reading: dict[str, Any] = {"label": label, "group": group, "time": time, "sheet": sheet}
+    reading |= {"recording": recording, "encoding": encoding}
+    samples = read_data(data, ignore, **reading)
+    with noting() as notes:
+        found = select_features(
+            samples,
+            keep=keep,
+            sensors=sensor_size or sensor_pattern,
+            sensor_file=sensors,
+            budget=budget,
+            use=use or (),
+            encoding=encoding,
+            random_state=seed,
+            verbose=True,
+        )
+    options = [(name, value) for name, value in reading.items() if value]
+    options += [("ignore", name) for name in ignore or ()]
+    kept = {name.casefold() for name in found.selected}
+    options += [("use", name) for name in use or () if name.casefold() in kept]
+    if out:
+        write_table(found.table(), out)
+    options += [("columns", str(out))] if out else [("only", name) for name in found.selected]
+    words = [word for name, value in options for word in (f"--{name}", value)]
+    command = shlex.join(["patrec", "train", *map(str, data), *words, "--out", "model.patrec"])
+    facts = found.facts() | {"command": command, "warnings": [*samples.notes, *notes]}
+    print_result(f"{found.summary()}\n\nTo train on these:\n{command}", facts, as_json)
+
+
+def only_selected(
+    samples: "Dataset", names: list[str], file: Path | None, encoding: str | None
+) -> "Dataset":
+    from patrec.data.narrowing import narrowed, read_columns
+
+    return narrowed(samples, [*names, *(read_columns(file, encoding) if file else ())])

@@ -1,0 +1,1 @@
+"""The parts of `FeatureSelector`: judges that score subsets, and searches that ask them."""

@@ -1,0 +1,260 @@
+"""`select_features`: a selection from all rows, and the same selection tested fold by fold."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from patrec.arrays import Array, BoolArray, IntArray
+from patrec.columns.given import unpacked
+from patrec.data.source import counted
+from patrec.errors import DataNote
+from patrec.evaluate.intervals import cross_validated_interval
+from patrec.evaluate.splits import choose_split
+from patrec.features.selection.grouping import checked_prices
+from patrec.features.selection.interactions import MOST_FOR_PAIRS, MOST_FOR_TRIPLES
+from patrec.features.selection.tally import Prices
+from patrec.kernels.pool import parallel_map, single_blas_thread
+from patrec.recognizer.material import Material
+from patrec.recognizer.progress import progress_bar
+from patrec.recognizer.selecting.choosing import (
+    FOLDS,
+    ONE_BY_ONE,
+    ROWS_TO_SEARCH,
+    ROWS_TO_TRAIN,
+    Chooser,
+)
+from patrec.recognizer.selecting.result import Accuracy, Choice, Selection
+from patrec.recognizer.selecting.sensors import Sensors
+from patrec.recognizer.selecting.views import views_of
+from patrec.recognizer.summary import reworded
+from patrec.stats.validation import require, require_count, seed_from
+
+_FEWEST_SAMPLES, _MOST_TESTS = 10, 2000  # in all; in each fold
+_MOST_SUGGESTED, _FEWEST_SHOWN = 40, 6
+_LEAST_MARGIN = 0.002  # of accuracy, which is not worth another sensor
+_MOST_KEPT = 500  # features
+_WORTH_OF_DEAREST = 0.01  # in the Brier score: about half a point of accuracy
+
+
+def select_features(
+    X: Any,
+    y: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    *,
+    keep: int | None = None,
+    sensors: int | str | Mapping[Any, Any] | None = None,
+    sensor_file: Any = None,
+    costs: Mapping[Any, float] | None = None,
+    budget: float | None = None,
+    use: Sequence[str] = (),
+    encoding: str | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> Selection:
+    """Which columns, channels or whole sensors to keep, and what accuracy each number gives.
+
+    X, y, groups, times and `use` are as for `Recognizer`. The selection is repeated inside every
+    fold, so the accuracies are those of rows that had no part in it.
+
+    Parameters
+    ----------
+    keep
+        How many. By default the fewest whose accuracy is within a standard error of the best.
+    sensors
+        k for every k consecutive columns; a regular expression that finds the sensor in a column's
+        name; or a mapping from sensors to their columns.
+    sensor_file, encoding
+        A CSV file with two or three of the columns sensor, cost and columns.
+    costs, budget
+        A mapping from sensors or columns to their costs; and the most that all kept may cost.
+
+    Examples
+    --------
+    Neither column 3 nor column 8 tells anything by itself.
+
+    >>> X = np.random.default_rng(0).normal(size=(200, 12))
+    >>> select_features(X, X[:, 2] * X[:, 7] > 0, keep=2).selected
+    ['x3', 'x8']
+    """
+    if keep is not None:
+        require_count("keep", keep)
+    _, y, groups, times = unpacked(X, y, groups, times)
+    material = Material.of(X, y, groups, times, None, use, (), False)
+    require(len(material.classes) > 1, "All samples are of one class, so none can be told apart.")
+    require(
+        len(material.labels) >= _FEWEST_SAMPLES,
+        f"{len(material.labels)} samples are too few to select by. Give {_FEWEST_SAMPLES} or more.",
+    )
+    known = Sensors.of(material.found.columns, sensors, sensor_file, costs, encoding)
+    require(budget is None or known.costs is not None, "A budget needs costs. Give --sensors FILE.")
+    noun = "column" if material.samples.lengths is None else "channel"
+    noun = noun if all([name] == own for name, own in known.columns.items()) else "sensor"
+    require(
+        (keep or 0) <= len(known.columns),
+        " ".join(
+            [
+                f"Cannot keep {keep} of {counted(len(known.columns), noun)}. Keep fewer.",
+                *material.notes,
+            ]
+        ),
+    )
+    _warn(notes := [*material.notes, *known.notes, *_size_notes(material)])
+    with progress_bar(verbose) as report, single_blas_thread():
+        job = _Job(material, noun, budget, seed_from(random_state), n_jobs, report)
+        selection = job.run(known, keep)
+        suspects = [name for name in material.found.suspects if name in selection.selected]
+        others = known.without(material.found.suspects)
+        if suspects and (count := job.prices(others).most_affordable if others.columns else 0):
+            without = job.run(others, keep and min(keep, count))
+            selection = replace(selection, suspects=material.found.suspects, without=without)
+    _warn(selection.notes)
+    return replace(selection, notes=[*notes, *selection.notes])
+
+
+@dataclass(frozen=True)
+class _Job:
+    material: Material
+    noun: str
+    budget: float | None
+    seed: int
+    n_jobs: int | None
+    report: Callable[[str, float], None]
+
+    def prices(self, sensors: Sensors) -> Prices:
+        prices = checked_prices(sensors.costs, list(sensors.columns), self.budget, 0)
+        weight = _WORTH_OF_DEAREST / prices.costs.max() if np.ptp(prices.costs) else 0.0
+        return replace(prices, weight=weight)
+
+    def run(self, sensors: Sensors, keep: int | None) -> Selection:
+        material, names, prices = self.material, list(sensors.columns), self.prices(sensors)
+        prices.require_affordable(keep or 1)
+        labels, groups, times = material.labels, material.groups, material.times
+        views = views_of(material, list(sensors.columns.values()), self.seed, self.n_jobs)
+        widths = [*map(len, views[0].groups)]
+        most = max(1, int(_MOST_KEPT / np.mean(widths)))
+        require(
+            (keep or 0) <= most,
+            f"At most {counted(most, self.noun)} can be selected here. Keep fewer, or rank all "
+            'with FeatureSelector(search="individual").',
+        )
+        split = choose_split(views[0].X, labels, groups, FOLDS, self.seed, times)
+        chooser = Chooser(views, labels, groups, times, split, prices, self.seed, self.n_jobs)
+        self.report("Selecting", 0)
+        sizes = _sizes(keep, min(most, prices.most_affordable))
+        subsets, evaluations = chooser.choose(np.arange(len(labels)), sizes, may_stop=not keep)
+        tested, hits = self._validate(chooser, sizes := sizes[: len(subsets)])
+
+        def accuracy(right: BoolArray) -> Accuracy:
+            interval = cross_validated_interval(right, split.units[tested], labels[tested])
+            return Accuracy(float(right.mean()), interval)
+
+        choices = [
+            Choice(
+                [names[at] for at in subset],
+                None if sensors.costs is None else prices.of(subset),
+                accuracy(right),
+            )
+            for subset, right in zip([*subsets, tuple(range(len(names)))], hits, strict=True)
+        ]
+        at = sizes.index(keep) if keep else _enough(hits[:-1])
+        right = hits[at] if keep else _cross_fitted(hits[:-1], split.folds[tested])
+        kept = {name for sensor in choices[at].sensors for name in sensors.columns[sensor]}
+        reason = (
+            split.reason
+            if material.samples.lengths is None
+            else reworded(split.reason, "recording")
+        )
+        return Selection(
+            [name for name in material.found.columns.used if name in kept],
+            replace(choices[at], accuracy=accuracy(right)),
+            choices[:-1] if sizes[-1] == len(names) else choices,
+            self.noun,
+            keep is None,
+            f"{len(np.unique(split.folds[tested]))}-fold cross-validation ({split.kind}): {reason}",
+            evaluations,
+            _chance_notes(accuracy(right), labels[tested], material.classes),
+        )
+
+    def _validate(self, chooser: Chooser, sizes: Sequence[int]) -> tuple[IntArray, BoolArray]:
+        """The tested rows, and for each size and then for all sensors whether they were right."""
+        trials = [(a, b) for _, a, b in chooser.split.trials() if a.any()]
+        require(bool(trials), "Nothing can be held out to test the selection. Give more samples.")
+        every, done = tuple(range(len(chooser.prices.costs))), []
+
+        def test(trial: tuple[BoolArray, BoolArray]) -> tuple[IntArray, BoolArray]:
+            rows, tests = map(np.flatnonzero, trial)
+            tests = np.sort(np.random.default_rng(self.seed).permutation(tests)[:_MOST_TESTS])
+            subsets = chooser.choose(rows, sizes)[0]
+            hits = np.r_[chooser.hits(rows, tests, subsets), chooser.hits(rows, tests, [every])]
+            done.append(trial)
+            self.report("Validating", len(done) / len(trials))
+            return tests, hits
+
+        tests, hits = zip(*parallel_map(test, trials, self.n_jobs), strict=True)
+        return np.concatenate(tests), np.hstack(hits)
+
+
+def _sizes(keep: int | None, most: int) -> list[int]:
+    """The numbers to try: a little past `keep`, to show what more would bring.
+
+    >>> _sizes(3, 100), _sizes(30, 100)[18:]
+    ([1, 2, 3, 4, 5, 6], [19, 20, 24, 28, 30, 32])
+    """
+    last = min(most, max(keep + 2, _FEWEST_SHOWN) if keep else _MOST_SUGGESTED)
+    sizes = [1]
+    while sizes[-1] < last:
+        sizes.append(min(last, sizes[-1] + (1 if sizes[-1] < ONE_BY_ONE else sizes[-1] // 5)))
+    return sorted({*sizes, keep or 1})
+
+
+def _enough(hits: BoolArray) -> int:
+    """The first size whose accuracy is within a standard error of the best."""
+    best = (accuracies := hits.mean(axis=1)).max()
+    margin = max(_LEAST_MARGIN, np.sqrt(best * (1 - best) / hits.shape[1]))
+    return int(np.argmax(accuracies >= best - margin))
+
+
+def _cross_fitted(hits: BoolArray, folds: IntArray) -> BoolArray:
+    """Each fold at the size that the other folds suggest, so that this choice flatters nothing."""
+    right: BoolArray = hits[_enough(hits)].copy()
+    for fold in np.unique(folds):
+        if not (own := folds == fold).all():
+            right[own] = hits[_enough(hits[:, ~own]), own]
+    return right
+
+
+def _size_notes(material: Material) -> list[str]:
+    notes, width = [], material.found.columns.width
+    if len(material.labels) > ROWS_TO_TRAIN:
+        notes.append(
+            f"Of the {len(material.labels):,} samples, {ROWS_TO_SEARCH:,} guide the search and "
+            f"{ROWS_TO_TRAIN:,} train the classifiers that test it."
+        )
+    if width > MOST_FOR_TRIPLES:
+        pairs = f", and pairs among the best {MOST_FOR_PAIRS:,}" * (width > MOST_FOR_PAIRS)
+        notes.append(
+            f"Of the {width:,} features, triples that matter only together are sought among the "
+            f"{MOST_FOR_TRIPLES} that are best by themselves{pairs}."
+        )
+    return notes
+
+
+def _chance_notes(accuracy: Accuracy, labels: IntArray, classes: Array) -> list[str]:
+    counts = np.bincount(labels)
+    if accuracy.interval[0] > counts.max() / len(labels):
+        return []
+    return [
+        f'The accuracy is not clearly above chance: always answering "{classes[counts.argmax()]}" '
+        f"gets {counts.max() / len(labels):.1%}. So this choice may be luck. Keep more, collect "
+        "more samples, or measure something else."
+    ]
+
+
+def _warn(notes: Sequence[str]) -> None:
+    for note in notes:
+        warnings.warn(note, DataNote, stacklevel=3)
