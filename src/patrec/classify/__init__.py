@@ -1,5 +1,6 @@
 """Classifiers. Each only estimates; `patrec.decide` turns estimates into decisions."""
 
+from patrec.classify.biomimetic_cover import BiomimeticCover
 from patrec.classify.density_bayes import DensityBayes
 from patrec.classify.extra_trees import ExtraTrees
 from patrec.classify.fisher_discriminant import FisherDiscriminant
@@ -24,6 +25,7 @@ from patrec.classify.tuned_svm import TunedSVM
 __all__ = [
     "KNN",
     "SVM",
+    "BiomimeticCover",
     "DensityBayes",
     "ExtraTrees",
     "FisherDiscriminant",

@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
+from patrec.classify.covers.cover import Cover
 from patrec.classify.fuzzy.sets import FuzzySets
 from patrec.columns.coding import Columns, TextColumn
 from patrec.decide import Calibration, DecisionRule, Typicality
@@ -81,6 +82,7 @@ _QUALIFIED: dict[str, type[Any]] = {
     "AmountSpread": Spread,
     "AmountTerm": Term,
     "AmountView": View,
+    "ClassCover": Cover,
     "DriftCorrection": Correction,
     "RecalibratedEnsemble": Recalibrated,
     "RecognizerAmounts": Amounts,

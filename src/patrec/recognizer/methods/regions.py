@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from patrec.arrays import FloatArray
-from patrec.classify import FuzzyClassifier
+from patrec.classify import BiomimeticCover, FuzzyClassifier
 from patrec.recognizer.methods.base import Method, Setting, Task
 
 
@@ -24,4 +24,15 @@ class _Fuzzy(Method):
         return np.array([each.fit(task.X, task.labels).class_scores(held) for each in models])
 
 
-ROWS: tuple[Method, ...] = (_Fuzzy(),)
+class _Cover(Method):
+    name, description = "cover", "biomimetic covers: each class alone, and unknown outside them all"
+    space = "weighted"
+    grid = (("triangles", (False, True)),)
+    most_rows = 20_000
+    keeps_order = True  # `status` speaks of the nearest class
+
+    def build(self, setting: Setting, task: Task) -> BiomimeticCover:
+        return BiomimeticCover(**setting, standardise=False, n_jobs=task.n_jobs)
+
+
+ROWS: tuple[Method, ...] = (_Fuzzy(), _Cover())

@@ -2,11 +2,26 @@
 
 import numpy as np
 
-from patrec.classify import FuzzyClassifier
+from patrec.classify import BiomimeticCover, FuzzyClassifier
+from patrec.classify.covers.cover import Cover
 from patrec.classify.fuzzy.sets import CHOICES, FuzzySets
-from patrec.store.parts.claims import CLASSIFIER, Claims, Contents, Rules
+from patrec.stats.scaling import Scaling
+from patrec.store.parts.claims import CLASSIFIER, Claims, Contents, Rules, within
 
 CONTENTS: Contents = {
+    BiomimeticCover: CLASSIFIER
+    | {
+        "covers_": list[Cover],
+        "image_shape_": tuple[int, int] | None,
+        "scaling_": Scaling | None,
+        "floor_": float,
+    },
+    Cover: {
+        "points": "finite points features",
+        "radii": "finite points",
+        "segments": "int segments 2",
+        "triangles": "int triangles? 3",
+    },
     FuzzyClassifier: CLASSIFIER
     | {
         "sets_": FuzzySets,
@@ -38,7 +53,29 @@ def _fuzzy_sets(sets: FuzzySets) -> Claims:
         yield name, getattr(sets, name) in choices
 
 
+def _biomimetic_cover(model: BiomimeticCover) -> Claims:
+    width, image, scaling = model.n_features_in_, model.image_shape_, model.scaling_
+    yield (
+        "covers_",
+        [each.points.shape[1] for each in model.covers_] == [width] * len(model.classes_),
+    )
+    yield "image_shape_", image is None or (min(image) > 0 and image[0] * image[1] == width)
+    yield "scaling_", scaling is None or scaling.mean.shape == (width,)
+    yield "floor_", 0 < model.floor_ < np.inf
+
+
+def _cover(cover: Cover) -> Claims:
+    count = len(cover.points)
+    yield "points", cover.points.dtype == np.float64 and np.abs(cover.points).max() < 1e60
+    yield "n_samples", 0 < cover.n_samples <= count
+    yield "radii", ((cover.radii >= 0) & (cover.radii <= 1e100)).all()
+    yield "segments", within(cover.segments, count)
+    yield "triangles", within(cover.triangles, count)
+
+
 RULES: Rules = {
+    BiomimeticCover: _biomimetic_cover,
+    Cover: _cover,
     FuzzyClassifier: _fuzzy_classifier,
     FuzzySets: _fuzzy_sets,
 }
