@@ -11,6 +11,7 @@ from benchmarks import (
     banknotes,
     clusterings,
     cmeans,
+    covers,
     densities,
     discriminants,
     drift,
@@ -22,6 +23,7 @@ from benchmarks import (
     recognition,
     recordings,
     rules,
+    selection,
     signals,
     speed,
 )
@@ -62,8 +64,13 @@ TABLES = {
     "densities": densities.speed_table,
     "density-classifiers": densities.classifier_table,
     "sharing": densities.sharing_table,
+    "coil": covers.coil_table,
+    "covers": covers.ordinary_table,
     "banknotes": banknotes.banknotes_table,
     "discriminants": discriminants.accuracy_table,
+    "forward": selection.forward_table,
+    "bounding": selection.bounding_table,
+    "sensors": selection.sensors_table,
     "perceptron": discriminants.perceptron_table,
 }
 

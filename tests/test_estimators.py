@@ -21,6 +21,7 @@ import patrec
 from patrec.classify import (
     KNN,
     SVM,
+    BiomimeticCover,
     FuzzyClassifier,
     GaussianBayes,
     LeastSquares,
@@ -42,7 +43,7 @@ from patrec.cluster import (
     ThresholdClustering,
 )
 from patrec.density import Gaussian, GaussianMixture, KNNDensity, Parzen
-from patrec.features import Quantifier
+from patrec.features import FeatureSelector, PatternMap, Quantifier
 from patrec.neural import SOM, HammingNetwork, Hopfield, patterns
 from patrec.recognizer.methods import METHODS, Task
 from patrec.signals import (
@@ -86,6 +87,9 @@ VARIANTS = [
     *(GaussianBayes(covariance) for covariance in ("shared", "diagonal")),
     *(KNN(metric=metric, p=3, weights="distance") for metric in MEASURES),
     LocalHull(whiten=False),
+    BiomimeticCover("ring", triangles=True, image_shape=(2, 2), standardise=True),
+    PatternMap("pca", standardise=False),
+    FeatureSelector(search="joint", estimator=KNN(), trace=True),
     CMeans(init="sum", algorithm="transfer", trace=True),
     GaussianCMeans(covariance="diagonal"),
     *(Gaussian("bayes"), KNNDensity(3, standardise=True), Parzen(0.5)),

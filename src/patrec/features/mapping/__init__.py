@@ -1,0 +1,1 @@
+"""The parts of `PatternMap`: its plane, and the moves that take a sample into a class."""
