@@ -33,6 +33,7 @@ _PACKAGES = (
     "neural",
     "signals",
     "stats",
+    "symbolic",
 )
 
 

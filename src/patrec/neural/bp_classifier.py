@@ -12,8 +12,7 @@ from patrec.kernels.feedforward import to_shares
 from patrec.kernels.layers import Examples
 from patrec.limits import MOST_CLASSES
 from patrec.neural.bp import BPNetwork
-from patrec.stats.plain_input import validate_quickly
-from patrec.stats.validation import require, validate_new
+from patrec.stats.validation import require, validate_new, validate_training
 
 
 class BPClassifier(Classifier, BPNetwork):
@@ -104,7 +103,7 @@ class BPClassifier(Classifier, BPNetwork):
         intercepts_init: Any = None,
     ) -> Self:
         """`X_val` and `y_val` give the validation curve. The start is random unless it is given."""
-        X, self.classes_, labels = validate_quickly(self, X, y)
+        X, self.classes_, labels = validate_training(self, X, y)
         count = len(self.classes_)
         require(
             count <= MOST_CLASSES, f"There are {count:,} classes; the limit is {MOST_CLASSES:,}."

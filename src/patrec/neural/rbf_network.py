@@ -9,11 +9,16 @@ from patrec.classify.base import Classifier, as_decision_function
 from patrec.cluster import CMeans
 from patrec.cluster.base import count_distinct
 from patrec.kernels.pool import blocks, checkpoint, parallel_map, single_blas_thread
-from patrec.stats.plain_input import validate_quickly
 from patrec.stats.sampling import rows_by_class, sample_rows
 from patrec.stats.scaling import Scaling
 from patrec.stats.settings import is_auto, require_number
-from patrec.stats.validation import require, require_count, seed_from, validate_new
+from patrec.stats.validation import (
+    require,
+    require_count,
+    seed_from,
+    validate_new,
+    validate_training,
+)
 
 MOST_CENTRES = 2000  # an eigendecomposition cannot be interrupted, and takes their cube
 _GAMMAS = 3.0 ** np.arange(-3, 4)  # over the features' summed variance
@@ -85,7 +90,7 @@ class RBFNetwork(Classifier):
             require_count("n_components", self.n_components)
         require_number("gamma", self.gamma, most=1e12, auto=True)
         require_number("alpha", self.alpha, zero=True, auto=True)
-        X, self.classes_, labels = validate_quickly(self, X, y)
+        X, self.classes_, labels = validate_training(self, X, y)
         # Measured from a row, so that an offset changes no rounding, and so no cluster.
         scaling, seed = Scaling.standardising(X - X[0]), seed_from(self.random_state)
         if not self.standardize:

@@ -10,7 +10,6 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.classify.linear import LinearClassifier
 from patrec.kernels import hebbian
 from patrec.kernels.pool import checkpoint
-from patrec.stats.plain_input import validate_quickly
 from patrec.stats.scaling import Scaling
 from patrec.stats.settings import (
     keep_history,
@@ -19,7 +18,7 @@ from patrec.stats.settings import (
     require_switch,
     switched,
 )
-from patrec.stats.validation import require, require_count, seed_from
+from patrec.stats.validation import require, require_count, seed_from, validate_training
 
 OUTPUTS = {
     "threshold": hebbian.THRESHOLD,
@@ -121,7 +120,7 @@ class SingleLayer(LinearClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         self._check_settings()
-        X, self.classes_, labels = validate_quickly(self, X, y)
+        X, self.classes_, labels = validate_training(self, X, y)
         scaling = Scaling(np.zeros(X.shape[1]), np.ones(X.shape[1]))
         if switched(self.standardize, self.shuffle):
             scaling = Scaling.standardising(X)

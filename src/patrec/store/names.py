@@ -53,6 +53,7 @@ _PACKAGES = (
     "recognizer",
     "signals",
     "stats",
+    "symbolic",
 )
 ESTIMATORS: dict[str, type[Any]] = {
     name: value

@@ -14,6 +14,8 @@ from patrec.recognizer.methods import (
     networks,
     regions,
     responses,
+    rules,
+    strings,
     tuned,
 )
 from patrec.recognizer.methods.base import Method, Setting, Task, class_scores
@@ -41,11 +43,11 @@ class _Given(Method):
         return classifier.set_params(**seeds)
 
 
-METHODS: dict[str, Method] = {
-    row.name: row
-    for family in (tuned, responses, discriminants, densities, networks, competitive, regions)
-    for row in family.ROWS
-}
+_FAMILIES = (
+    *(tuned, responses, discriminants, densities, networks, competitive, regions),
+    *(rules, strings),
+)
+METHODS: dict[str, Method] = {row.name: row for family in _FAMILIES for row in family.ROWS}
 BLENDED = ("svm", "hull", "trees", "gaussian")  # by "auto"
 BLENDED_UNDER_DRIFT = ("logs", "logratios")  # too, where held-out groups can show their worth
 _MOST_CLASSES_FOR_PAIRS = 100

@@ -15,14 +15,18 @@ from patrec.store.parts import (
     densities,
     discriminants,
     ensembles,
+    grammars,
     hierarchies,
+    logic,
     networks,
     recognizer,
     regions,
+    rough,
     scores,
     selection,
     signals,
     stats,
+    strings,
 )
 from patrec.store.parts.claims import Contents, Rules
 
@@ -30,6 +34,7 @@ _SUBJECTS = (
     *(amounts, centres, classifiers, clusters, densities, discriminants),
     *(competitive, ensembles, hierarchies, networks, recognizer, scores),
     *(regions, selection, signals, stats),
+    *(grammars, logic, rough, strings),
 )
 CONTENTS: Contents = {kind: of for each in _SUBJECTS for kind, of in each.CONTENTS.items()}
 RULES: Rules = {kind: rule for each in _SUBJECTS for kind, rule in each.RULES.items()}

@@ -1,0 +1,5 @@
+"""Methods for strings of symbols."""
+
+from patrec.recognizer.methods.base import Method
+
+ROWS: tuple[Method, ...] = ()

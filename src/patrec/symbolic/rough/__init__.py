@@ -1,0 +1,1 @@
+"""Rough sets: what a table of decisions can and cannot tell apart."""
