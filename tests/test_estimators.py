@@ -89,7 +89,7 @@ VARIANTS = [
     LocalHull(whiten=False),
     BiomimeticCover("ring", triangles=True, image_shape=(2, 2), standardise=True),
     PatternMap("pca", standardise=False),
-    FeatureSelector(search="joint", estimator=KNN(), trace=True),
+    FeatureSelector(search="joint", criterion="entropy", trace=True),
     CMeans(init="sum", algorithm="transfer", trace=True),
     GaussianCMeans(covariance="diagonal"),
     *(Gaussian("bayes"), KNNDensity(3, standardise=True), Parzen(0.5)),

@@ -54,6 +54,14 @@ class NeighbourFold:
         return 20 * self.k + 0.15 * len(self.labels) + 5 * self.n_classes
 
 
+def shuffled_neighbours(
+    X: FloatArray, labels: IntArray, n_classes: int, tests: FloatArray, k: int
+) -> Fold:
+    """Unshuffled, the first class of a file that is sorted by class wins every tie."""
+    order = np.random.default_rng(0).permutation(len(X))
+    return NeighbourFold(X[order], labels[order], n_classes, tests, k)
+
+
 class GaussianFold:
     """Bayes' rule with the densities of `GaussianBayes`. `is_biased` divides the scatter by n."""
 

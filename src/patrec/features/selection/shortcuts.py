@@ -9,7 +9,7 @@ import numpy as np
 from patrec.arrays import FloatArray, IntArray
 from patrec.classify.gaussian_bayes import GaussianBayes
 from patrec.classify.knn import KNN
-from patrec.features.selection.folds import Fold, GaussianFold, NeighbourFold
+from patrec.features.selection.folds import Fold, GaussianFold, NeighbourFold, shuffled_neighbours
 from patrec.stats.scaling import Scaling
 from patrec.stats.scatter import class_offsets
 from patrec.stats.validation import require_count
@@ -32,7 +32,9 @@ def shortcut_for(estimator: Any, X: FloatArray, labels: IntArray, width: int) ->
     free = "n_neighbors", "n_jobs", "algorithm", "leaf_size"
     if _is_plain(estimator, KNN, *free) or _is_plain(estimator, KNeighborsClassifier, *free):
         require_count("n_neighbors", estimator.n_neighbors)
-        return partial(NeighbourFold, k=estimator.n_neighbors)
+        return partial(
+            NeighbourFold if kind is KNN else shuffled_neighbours, k=estimator.n_neighbors
+        )
     if kind is GaussianBayes:
         # Its "auto" settings are chosen once, on as many columns as are wanted.
         between = np.square(class_offsets(Scaling.standardising(X).transform(X), labels)[1])

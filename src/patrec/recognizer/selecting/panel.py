@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
-from patrec.features.selection.folds import Fold, GaussianFold, NeighbourFold
+from patrec.features.selection.folds import GaussianFold, shuffled_neighbours
 from patrec.features.selection.judge import Subset, plans_for
 from patrec.features.selection.shortcuts import FoldMaker
 from patrec.features.selection.validated import Scoring, Trials, Validated
@@ -21,7 +21,7 @@ def classifiers_for(labels: IntArray, thorough: bool) -> list[FoldMaker]:
     typical = np.median(sizes[sizes > 0])
     k = int(np.clip(typical**0.5, 1, 11))
     makers: list[FoldMaker] = [
-        partial(_neighbours, k=each) for each in sorted({k, 3 if thorough else k})
+        partial(shuffled_neighbours, k=each) for each in sorted({k, 3 if thorough else k})
     ]
     shrinkages = (0.01, 0.3) if thorough else (0.01 if len(labels) >= 200 else 0.1,)
     makers += [
@@ -30,12 +30,6 @@ def classifiers_for(labels: IntArray, thorough: bool) -> list[FoldMaker]:
     if typical >= _ROWS_FOR_QUADRATIC:
         makers.append(partial(GaussianFold, covariance="full", pooling=0.1, shrinkage=0.01))
     return makers
-
-
-def _neighbours(X: FloatArray, labels: IntArray, n_classes: int, tests: FloatArray, k: int) -> Fold:
-    """Shuffled, or in a file sorted by class the first class would win every tie."""
-    order = np.random.default_rng(0).permutation(len(X))
-    return NeighbourFold(X[order], labels[order], n_classes, tests, k)
 
 
 class Panel:
