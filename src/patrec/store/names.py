@@ -26,9 +26,10 @@ from patrec.recognizer.amounts import Amounts
 from patrec.recognizer.drift.recalibrated import Correction, Recalibrated
 from patrec.recognizer.ensemble import Ensemble, Member
 from patrec.recognizer.fuzzy import WrittenSets
+from patrec.recognizer.logic import WrittenRules
 from patrec.recognizer.metric import Metric
 from patrec.recognizer.origin import Origin
-from patrec.recognizer.parts import Parts
+from patrec.recognizer.parts import Parts, StringParts
 from patrec.recognizer.recordings.chain import Chain, Voter
 from patrec.recognizer.recordings.cutting import Cutting
 from patrec.recognizer.recordings.descriptions import Description
@@ -37,11 +38,20 @@ from patrec.recognizer.recordings.linear import Discriminant
 from patrec.recognizer.reference import Reference
 from patrec.recognizer.spaces import Spaces
 from patrec.recognizer.strangeness import Remoteness, Strangeness
+from patrec.recognizer.strings.ensemble import StringEnsemble
+from patrec.recognizer.strings.strangeness import StringStrangeness
 from patrec.recognizer.validation import Validation
 from patrec.stats.gaps import GapFilling
 from patrec.stats.measures import Measure
 from patrec.stats.power import PowerTransform
 from patrec.stats.scaling import GuardedScaling, Scaling
+from patrec.symbolic.rough.attributes import Attribute
+from patrec.symbolic.rough.rules import RoughRule
+from patrec.symbolic.syntactic.grammar import Grammar
+from patrec.symbolic.syntactic.graphs import Graphs
+from patrec.symbolic.syntactic.margins import Margins
+from patrec.symbolic.syntactic.profile import Profile
+from patrec.symbolic.syntactic.string_measures import EditDistances, SubstringDistances
 
 # Every estimator that one of these exports can be saved.
 _PACKAGES = (
@@ -67,7 +77,8 @@ _PARTS: tuple[type[Any], ...] = (
     *(Forest, KernelFunction, Machines, NeighbourIndex),
     *(GapFilling, GuardedScaling, Measure, PowerTransform, Scaling),
     *(Columns, Origin, TextColumn),
-    *(FuzzySets, WrittenSets),
+    *(FuzzySets, WrittenRules, WrittenSets),
+    *(EditDistances, StringEnsemble, StringParts, StringStrangeness, SubstringDistances),
     *(Ensemble, Member, Metric, Remoteness, Spaces, Strangeness),
 )
 # A file has one namespace, in which these classes' own names would say too little.
@@ -85,6 +96,9 @@ _QUALIFIED: dict[str, type[Any]] = {
     "AmountView": View,
     "ClassCover": Cover,
     "DriftCorrection": Correction,
+    "GrammarProfile": Profile,
+    "KernelMargins": Margins,
+    "LabelledGraphs": Graphs,
     "RecalibratedEnsemble": Recalibrated,
     "RecognizerAmounts": Amounts,
     "RecognizerParts": Parts,
@@ -95,6 +109,8 @@ _QUALIFIED: dict[str, type[Any]] = {
     "RecordingFitness": Fitness,
     "RecordingVoter": Voter,
     "ReferenceRows": Reference,
+    "RoughAttribute": Attribute,
+    "RoughRule": RoughRule,
 }
 TYPES = ESTIMATORS | {part.__name__: part for part in _PARTS} | _QUALIFIED
 NAMES = {kind: name for name, kind in TYPES.items()}
