@@ -19,6 +19,9 @@ Read them in this order:
 - `hebbian`, `competing`, `relaxing`: the steps of a single layer, a map, and a Hopfield network.
 - `subset_plan`, `subset_terms`, `subset_votes`, `subset_gaussians`: many column subsets at once.
 - `branching`, `contingency`: the best subset, and columns that matter only together.
+- `cells`, `touring`: distances to segments and triangles, and a short path through samples.
+- `discerning`: the entropies that guide a greedy reduct.
+- `profiles`, `correcting`: a string's probability under a grammar, and its cheapest correction.
 
 A compiled function is serial, releases the GIL and allocates nothing: its Python driver cuts the
 work into blocks of a fixed size and hands it scratch arrays. So results never depend on the number

@@ -96,6 +96,7 @@ _QUALIFIED: dict[str, type[Any]] = {
     "AmountView": View,
     "ClassCover": Cover,
     "DriftCorrection": Correction,
+    "Grammar": Grammar,
     "GrammarProfile": Profile,
     "KernelMargins": Margins,
     "LabelledGraphs": Graphs,

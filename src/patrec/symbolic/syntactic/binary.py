@@ -44,7 +44,7 @@ class BinaryGrammar:
             self.rules.append(link._replace(body=tuple(body[-2:])))
 
     def vanishing(self, penalty: float = math.inf) -> dict[int, tuple[float, int]]:
-        """The least cost of deriving nothing, and the rule for it. A missing terminal is charged."""
+        """The least cost of deriving nothing, and its rule. A terminal costs `penalty`."""
         missing = [(each, (), penalty) for each in self.terminals.values() if penalty < math.inf]
         return cheapest([*(rule[:3] for rule in self.rules), *missing])
 

@@ -122,8 +122,8 @@ class UnitClosure:
         places = {symbol: place for place, symbol in enumerate(self.members[group])}
         require(
             len(places) <= LONGEST_CYCLE,
-            f"More than {LONGEST_CYCLE:,} nonterminals of this stochastic grammar derive each other "
-            "without writing a symbol, which is the limit. Remove productions such as A -> B.",
+            f"More than {LONGEST_CYCLE:,} nonterminals of this stochastic grammar derive each "
+            "other without writing a symbol, which is the limit. Remove some like A -> B.",
         )
         system = np.eye(len(places))
         for child, place in places.items():

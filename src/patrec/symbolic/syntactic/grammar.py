@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from patrec.data.source import decode, open_source
 from patrec.errors import InputError
 from patrec.stats.settings import is_number
 from patrec.stats.validation import require
@@ -104,9 +103,8 @@ class Grammar:
     @classmethod
     def read(cls, path: str | os.PathLike[str], encoding: str | None = None) -> "Grammar":
         """From a text file, whose encoding is detected unless given."""
-        source = open_source(Path(path))
-        decode(source, encoding)
-        return cls.of(notation.read(source.data.decode(), source.name))
+        require(isinstance(path, str | os.PathLike), "Grammar.read takes the path of a file.")
+        return cls.of(notation.read_file(Path(path), encoding))
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """To a UTF-8 file that `read` opens."""
@@ -252,9 +250,12 @@ class Grammar:
 
         tree = tree_of(derivation, self.nonterminals)
         string = tree.string
+        operations = cast(
+            "list[tuple[str, int, int]]", Levenshtein.editops(given, string).as_list()
+        )
         edits = tuple(
             (kind, i, given[i : i + (kind != "insert")], string[j : j + (kind != "delete")])
-            for kind, i, j in Levenshtein.editops(given, string).as_list()
+            for kind, i, j in operations
         )
         log_probability = 0.0 - math.fsum(each.cost for each in derivation)
         return Parse(string, tree, log_probability if self.is_stochastic else None, edits)

@@ -65,7 +65,7 @@ def infer_by_merging(
         require(False, f'"{both[:40]}" is an example and a counterexample. Remove one of them.')
     require(
         sum(map(len, strings + refused)) <= MOST_TO_MERGE,
-        f"State merging takes at most {MOST_TO_MERGE:,} symbols in all. Use a sample of the strings.",
+        f"State merging takes at most {MOST_TO_MERGE:,} symbols in all. Use fewer strings.",
     )
     automaton = _Automaton(strings, refused)
     automaton.merge(alpha if counterexamples is None else None)
@@ -152,10 +152,10 @@ class _Automaton:
             one, other = pending.pop()
             ours, theirs = self.counts[one], self.counts[other]
             m, n = ours.total(), theirs.total()
-            if (bound := width * (m**-0.5 + n**-0.5)) >= 1:  # too few to differ, here or below
-                if width * n**-0.5 >= 1:
-                    continue
-            elif any(abs(ours[s] / m - theirs[s] / n) > bound for s in ours.keys() | theirs.keys()):
+            if n <= width**2:  # too few to differ, here or further on
+                continue
+            bound = width * (m**-0.5 + n**-0.5)
+            if any(abs(ours[s] / m - theirs[s] / n) > bound for s in ours.keys() | theirs.keys()):
                 return False
             onward = self.links[one]
             pending += [(onward[s], child) for s, child in self.links[other].items() if s in onward]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -75,15 +75,14 @@ def costs_by(
     """
     if isinstance(languages[0], Profile):
         coded = Coded.of(strings, languages[0].alphabet)
-        profiles, n_jobs = cast("list[Profile]", languages), _threads(strings, n_jobs)
+        n_jobs = _threads(strings, n_jobs)
         return -np.array(
-            parallel_map(lambda each: each.log_probabilities(coded), profiles, n_jobs)
+            parallel_map(lambda each: each.log_probabilities(coded), languages, n_jobs)
         ).T
-    grammars = cast("list[Grammar]", languages)
-    each_edit = penalty or math.log(20 * max(1, *(len(each.terminals) for each in grammars)))
+    each_edit = penalty or math.log(20 * max(1, *(len(each.terminals) for each in languages)))
     distinct = list(dict.fromkeys(strings))
     rows = parallel_map(
-        lambda string: _costs(grammars, string, each_edit), distinct, _threads(strings, n_jobs)
+        lambda string: _costs(languages, string, each_edit), distinct, _threads(strings, n_jobs)
     )
     known = dict(zip(distinct, rows, strict=True))
     return np.array([known[string] for string in strings])

@@ -2,12 +2,16 @@
 
 import math
 import re
+import warnings
 from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from patrec.errors import InputError, closest_hint
+from patrec.data.scanning import is_utf8
+from patrec.data.source import decode, open_source
+from patrec.errors import DataNote, InputError, closest_hint
 from patrec.symbolic.syntactic.productions import MOST_SYMBOLS, Production, endless
 
 if TYPE_CHECKING:
@@ -55,6 +59,18 @@ def read(text: str, name: str = "The grammar") -> Written:
     if len(text) > LONGEST_TEXT:
         raise InputError(f"{name} has more than {LONGEST_TEXT:,} characters, which is the limit.")
     return _Reader(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")), name).written()
+
+
+def read_file(path: Path, encoding: str | None) -> Written:
+    source = open_source(path)
+    # One arrow is too little for the detector to tell GBK by.
+    has_sign = any(sign.encode("gbk") in source.data for sign in "→ελ")
+    if not encoding and has_sign and b"\0" not in source.data and not is_utf8(source.data):
+        encoding = "gb18030"
+    decode(source, encoding)
+    for note in source.notes:
+        warnings.warn(note.replace("--encoding", "its encoding"), DataNote, stacklevel=3)
+    return read(source.data.decode(), source.name)
 
 
 def write(grammar: Written) -> str:

@@ -95,7 +95,14 @@ def chain_code(
         length = np.hypot(*np.diff(line, axis=0).T).sum()
         spacing = 1 if is_on_grid or not length else length / _STEPS_AROUND
     with np.errstate(over="ignore", invalid="ignore"):
-        moves = np.diff(np.rint(line / float(spacing)), axis=0)
+        line = line / float(spacing)
+        along = np.append(0, np.abs(np.diff(line, axis=0)).max(axis=1).cumsum())
+    _check_length(along[-1], "Give a larger spacing.")
+    if directions == 8 and (line != np.rint(line)).any():
+        # One point a cell: closer ones would turn each diagonal step into two straight ones.
+        marks = np.append(np.arange(0, along[-1]), along[-1])
+        line = np.column_stack([np.interp(marks, along, axis) for axis in line.T])
+    moves = np.diff(np.rint(line), axis=0)
     counts = np.abs(moves).max(axis=1) if directions == 8 else np.abs(moves).sum(axis=1)
     _check_length(counts.sum(), "Give a larger spacing.")
     counts = counts.astype(np.int64)

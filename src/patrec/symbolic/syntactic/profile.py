@@ -118,7 +118,7 @@ class Profile:
 
     @cached_property
     def grammar(self) -> Grammar:
-        """Its productions over the known symbols. S7_2 is position 7 after the symbol numbered 2."""
+        """Its productions over the known symbols. S7_2 is position 7 after symbol number 2."""
         memory, known = len(self.moves), len(self.alphabet)
         states = [(0, memory - 1)]
         numbers, productions = {states[0]: 0}, []
@@ -200,7 +200,7 @@ def _estimates(
 
     within = np.arange(len(ends)) + np.arange(MOVES)[:, None] < len(ends)
     moves = shares((joint.sum(axis=0) + shape.firmness * usual[:, None]) * within)
-    both = symbols[:, None] * shares(joint * within + shape.firmness * moves, 1)
+    both: FloatArray = symbols[:, None] * shares(joint * within + shape.firmness * moves, 1)
     both = shares(uses * within + _FROM_POSITION * both, (1, 2)) if len(uses) > 1 else both[None]
     stops = (ends + 1e-3) / (ends + written.sum(axis=0) + 1)
     return both * (1 - stops), stops

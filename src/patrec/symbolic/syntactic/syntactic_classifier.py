@@ -27,7 +27,12 @@ from patrec.symbolic.syntactic.languages import (
 from patrec.symbolic.syntactic.notation import ARROW, read
 from patrec.symbolic.syntactic.profile import Profile
 from patrec.symbolic.syntactic.strings import StringClassifier
-from patrec.symbolic.syntactic.tolerance import edit_tolerances, surprise_tolerances, surprises
+from patrec.symbolic.syntactic.tolerance import (
+    Folds,
+    edit_tolerances,
+    surprise_tolerances,
+    surprises,
+)
 
 GIVEN = "given"
 _EACH_EDIT = 20.0  # in ln P, where edits decide: more than any ratio of priors
@@ -83,6 +88,7 @@ class SyntacticClassifier(StringClassifier, BayesClassifier):
     """
 
     languages_: Languages
+    tolerances_: FloatArray
 
     def __init__(
         self,
@@ -114,7 +120,7 @@ class SyntacticClassifier(StringClassifier, BayesClassifier):
         if self.grammars is not None:
             self.inference_, self.k_ = GIVEN, 0
             self.languages_ = self._given(self.grammars, sample)
-            folds = [(self.languages_, sample)]
+            folds: Folds = [(self.languages_, sample)]
         else:
             kinds, folds = self._kinds(sample), []
             if len(kinds) > 1 or is_auto(self.max_errors):
@@ -141,8 +147,8 @@ class SyntacticClassifier(StringClassifier, BayesClassifier):
 
     def distances(self, X: Any) -> IntArray:
         """The fewest edits to each class's language: strings × classes."""
-        strings = checked_strings(self._new(X))
-        return np.array([[each.distance(s) for each in self.grammars_.values()] for s in strings])
+        strings, grammars = self._new(X), self.grammars_.values()
+        return np.array([[each.distance(string) for each in grammars] for string in strings])
 
     def parse(self, X: Any) -> list[Parse]:
         """Each string under its predicted class's grammar, corrected if need be."""
