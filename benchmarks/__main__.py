@@ -22,10 +22,12 @@ from benchmarks import (
     reading,
     recognition,
     recordings,
+    rough_sets,
     rules,
     selection,
     signals,
     speed,
+    strings,
 )
 from benchmarks.segmenting import segmenting_table
 from benchmarks.sets import Sets
@@ -41,6 +43,9 @@ TABLES = {
     "fuzzy-sets": fuzzy_sets.fuzzy_sets_table,
     "unknown": recognition.unknown_table,
     "loss": recognition.loss_table,
+    "reducts": rough_sets.reducts_table,
+    "rough-rules": rough_sets.rules_table,
+    "rough-network": rough_sets.network_table,
     "caps": rules.caps_table,
     "minimax": rules.minimax_table,
     "coverage": honesty.coverage_table,
@@ -48,6 +53,7 @@ TABLES = {
     "series": recordings.series_table,
     "smellnet": recordings.smellnet_table,
     "convolutions": signals.convolutions_table,
+    "strings": strings.strings_table,
     "drift": drift.drift_table,
     "amounts": amounts.amounts_table,
     "bp-speed": networks.speed_table,

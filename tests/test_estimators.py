@@ -8,12 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier, is_clusterer, is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -57,6 +60,9 @@ from patrec.signals import (
 from patrec.stats.alignment import BatchAlignment
 from patrec.stats.measures import MEASURES
 from patrec.store.names import ESTIMATORS
+from patrec.symbolic import Discretiser, GraphKNN, RoughClassifier, StringKNN, StringSVM
+from patrec.symbolic.syntactic.graphs import GraphClassifier
+from patrec.symbolic.syntactic.strings import StringClassifier
 
 
 def exported_estimators():
@@ -79,7 +85,10 @@ EVERY = [kind() for kind in KINDS]
 OF_RECORDINGS = [each for each in EVERY if get_tags(each).input_tags.three_d_array]
 # So have the networks that take only patterns of ±1 or 0/1, in tests/neural.
 OF_PATTERNS = [each for each in EVERY if isinstance(each, patterns.PatternInput)]
-DEFAULTS = [each for each in EVERY if each not in OF_RECORDINGS + OF_PATTERNS]
+# And the classifiers of strings and of graphs, in tests/symbolic.
+OF_STRINGS = [each for each in EVERY if isinstance(each, StringClassifier)]
+OF_SYMBOLS = OF_STRINGS + [each for each in EVERY if isinstance(each, GraphClassifier)]
+DEFAULTS = [each for each in EVERY if each not in OF_RECORDINGS + OF_PATTERNS + OF_SYMBOLS]
 # Settings that take another path through the code.
 VARIANTS = [
     *DEFAULTS,
@@ -107,6 +116,7 @@ VARIANTS = [
     *(Perceptron("ovo", shuffle=False, max_iter=20, trace=True), LeastSquares("widrow-hoff")),
     *(PolynomialDiscriminant(3, max_products=8), PotentialFunction("inverse")),
     *(SubspaceClassifier(2), TemplateMatcher("correlation", templates="means")),
+    *(Discretiser("width"), RoughClassifier(0, attributes="reduct")),
     *(BatchAlignment(method) for method in ("ranks", "coral")),
     *(Quantifier(method) for method in ("linear", "pls", "bp")),
 ]
@@ -122,6 +132,12 @@ PATTERN_VARIANTS = [
     *OF_PATTERNS,
     HammingNetwork("majority"),
     Hopfield("projection", continuous=True),
+]
+SYMBOL_VARIANTS = [
+    *OF_SYMBOLS,
+    GraphKNN(1, n_candidates=None, edge_label=None),
+    StringKNN(metric="osa", relative=True),
+    StringSVM(kernel="edit"),
 ]
 OUTPUTS = (
     *("predict", "predict_interval", "predict_proba", "decision_function", "class_scores"),
@@ -150,8 +166,24 @@ NEW, NEW_Y = blobs(seed=1)
 BETWEEN = (NEW + NEW[::-1]) / 2  # where small differences between two models show
 
 
+def spelt(rows):
+    """A letter for each value."""
+    places = np.digitize(rows, [0, 2, 4, 6])
+    return ["".join(letters) for letters in np.array([*"abcde"])[places]]
+
+
+def chain_of(string):
+    graph = nx.path_graph(len(string), nx.DiGraph)  # or it would equal its mirror image
+    nx.set_node_attributes(graph, dict(enumerate(string)), "label")
+    return graph
+
+
 def given_to(estimator, rows):
     """For a transformer of recordings, each row gives the heights of a pulse."""
+    if isinstance(estimator, StringClassifier):
+        return spelt(rows)
+    if isinstance(estimator, GraphClassifier):
+        return [*map(chain_of, spelt(rows))]
     if isinstance(estimator, patterns.PatternInput):
         return 1 * (rows > 3)
     if not get_tags(estimator).input_tags.three_d_array:
@@ -241,7 +273,9 @@ def test_every_classifier_is_in_the_method_table():
     task = Task(X, Y, 3, seed=0, n_jobs=1)
     reachable = {type(method.build(method.settings[0], task)) for method in METHODS.values()}
     assert isinstance(METHODS["svm"].build(METHODS["svm"].settings[0], task), SVM)
-    classifiers = {type(each) for each in DEFAULTS + OF_PATTERNS if is_classifier(each)}
+    classifiers = {
+        type(each) for each in DEFAULTS + OF_PATTERNS + OF_STRINGS if is_classifier(each)
+    }
     assert classifiers - {patrec.Recognizer} <= reachable | {TunedSVM}
 
 
@@ -270,10 +304,27 @@ def test_scikit_learn_conventions_on_patterns(estimator, check, monkeypatch):
     check(estimator)
 
 
+@for_each(SYMBOL_VARIANTS)
+def test_scikit_learn_conventions_on_symbols(estimator):
+    """Its own checks bring only numbers."""
+    model, given = seeded(estimator), given_to(estimator, X)
+    settings = model.get_params()
+    with pytest.raises(NotFittedError):
+        model.predict(given)
+    assert model.fit(given, Y) is model
+    assert model.get_params() == settings
+    assert model.classes_.tolist() == [0, 1, 2]
+    assert cross_val_score(model, given, Y, cv=2).mean() > 0.7
+    with pytest.raises(patrec.InputError):
+        model.predict(X)
+    with pytest.raises(patrec.InputError, match="labels"):
+        model.fit(given, Y[1:])
+
+
 # Keeping a model
 
 
-@for_each(VARIANTS + RECORDING_VARIANTS + PATTERN_VARIANTS)
+@for_each(VARIANTS + RECORDING_VARIANTS + PATTERN_VARIANTS + SYMBOL_VARIANTS)
 def test_a_saved_model_answers_identically(estimator, tmp_path):
     patrec.save(fitted(estimator), tmp_path / "model.patrec")
     loaded = patrec.load(tmp_path / "model.patrec")
@@ -293,13 +344,13 @@ def test_a_saved_model_keeps_column_names_and_text_labels(estimator, tmp_path):
         model = fit(clone(estimator), table, labels)
     patrec.save(model, tmp_path / "model.patrec")
     loaded, rows = patrec.load(tmp_path / "model.patrec"), pd.DataFrame(BETWEEN, columns=names)
-    assert loaded.feature_names_in_.tolist() == names
+    assert estimator in OF_SYMBOLS or loaded.feature_names_in_.tolist() == names
     assert_same(outputs(loaded, rows), outputs(model, rows))
     if takes_classes:
         assert_array_equal(loaded.predict(rows, labels), model.predict(rows, labels))
 
 
-@for_each(VARIANTS + RECORDING_VARIANTS + PATTERN_VARIANTS)
+@for_each(VARIANTS + RECORDING_VARIANTS + PATTERN_VARIANTS + SYMBOL_VARIANTS)
 def test_a_pickled_model_answers_identically(estimator):
     expected = outputs(fitted(estimator), BETWEEN)  # first, so that anything cached is pickled too
     assert_same(outputs(pickle.loads(pickle.dumps(fitted(estimator))), BETWEEN), expected)
@@ -423,11 +474,11 @@ def test_asking_transformers_for_data_frames_changes_no_classifier(estimator):
 # Threads and processes
 
 
-@for_each([each for each in DEFAULTS if "n_jobs" in each.get_params()])
+@for_each([each for each in DEFAULTS + OF_STRINGS if "n_jobs" in each.get_params()])
 def test_the_number_of_threads_changes_nothing(estimator):
     (training, y), (rows, _) = blobs(120, 10), blobs(1500, 10, seed=1)
     y[::5] = y[::5][::-1].copy()  # wrong labels, so that there is something to optimise
-    one, many = (seeded(estimator, n_jobs=n).fit(training, y) for n in (1, 5))
+    one, many = (fit(seeded(estimator, n_jobs=n), training, y) for n in (1, 5))
     assert_same(outputs(many, rows), outputs(one, rows))
 
 

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from records import record_of
@@ -28,6 +29,9 @@ from patrec.recognizer import METHODS
 from patrec.signals import RandomConvolutions
 from patrec.store import FORMAT_VERSION
 from patrec.store.names import ESTIMATORS
+from patrec.symbolic.syntactic.graphs import GraphClassifier
+from patrec.symbolic.syntactic.strings import StringClassifier
+from patrec.symbolic.syntactic.syntactic_classifier import SyntacticClassifier
 
 
 def samples(rows_per_class, spread, seed):
@@ -62,6 +66,23 @@ def patterns(X):
     return pd.DataFrame(
         {f"{name}{level}": 1 * (X[name] > level) for name in X for level in (1, 3, 5)}
     )
+
+
+def strings(X):
+    """Each value as a run of one letter, whose length tells a little more."""
+    letters = np.array([*"abcd氨"])[np.digitize(X, [1, 3, 5, 7])]
+    return ["".join(row) for row in np.char.multiply(letters, 2 + (X.to_numpy() % 1 > 0.5))]
+
+
+def graphs(X):
+    """Each string as a ring, whose edges say if the letter changes."""
+    rings = []
+    for string in strings(X):
+        rings.append(ring := nx.cycle_graph(len(string)))
+        nx.set_node_attributes(ring, dict(enumerate(string)), "label")
+        changes = {(i, j): int(string[i] != string[j]) for i, j in ring.edges}
+        nx.set_edge_attributes(ring, changes, "label")
+    return rings
 
 
 def humid(X, seed):
@@ -108,6 +129,12 @@ def recognizer_cases():
     model = gaussian(compensate=["humidity"]).fit(humid(X, 0), y, amounts=ppm(X))
     yield "Recognizer-compensated", model, humid(new, 1)
 
+    rules = """fuzzy c is high from 5 width 2; if c is high and valve is not open then rich cf 0.9
+    if rich or nose is ethanol then class is alarm cf 0.8; if 7 < a <= 9 then class is alarm cf -0.5
+    if nose.status is unknown then class is check; otherwise class is fine"""
+    written = ESTIMATORS["RuleClassifier"](rules, facts={"nose": gaussian().fit(X, y)})
+    yield "Recognizer-written-rules", patrec.Recognizer(written).fit(None), new.assign(valve="shut")
+
     few, few_y = samples(5, 0.5, seed=0)
     few, pair = few[["a", "b"]], new[["a", "b"]]
     fewer = partial(RandomConvolutions, 60)
@@ -141,15 +168,34 @@ def cases():
         has_own_cases = name in ("Quantifier", "Recognizer")
         if isinstance(model, PatternInput):
             yield name, model.fit(patterns(X), y), patterns(new)
+        elif isinstance(model, StringClassifier | GraphClassifier):
+            form = strings if isinstance(model, StringClassifier) else graphs
+            yield name, model.fit(form(X), y), form(new)
         elif not has_own_cases and not get_tags(model).input_tags.three_d_array:
             yield name, model.fit(X, ppm(X) if is_regressor(model) else y), new
     for kernel in ("linear", "poly", "sigmoid"):
         yield f"SVM-{kernel}", ESTIMATORS["SVM"](kernel=kernel).fit(X, y), new
     diagonal = ESTIMATORS["GaussianCMeans"](covariance="diagonal", random_state=0)
     yield "GaussianCMeans-diagonal", diagonal.fit(X), new
+    relation = np.exp(-abs(X[["a"]].to_numpy() - X["a"].to_numpy())).round(3)
+    relation = pd.DataFrame(relation).add_prefix("to ")
+    tree = ESTIMATORS["FuzzyRelationClustering"](level=0.5, metric="precomputed")
+    yield "FuzzyRelationClustering-precomputed", tree.fit(relation), relation[:4]
+    sets = pd.DataFrame({"class": ["air", "air", "gas", "gas"], "feature": [*"acac"]})
+    sets[["from", "to", "width"]] = [[-np.inf, 1, 1], [0, 2, 0], [3, np.inf, 1.5], [0, 6, 2]]
+    written = patrec.Recognizer(ESTIMATORS["FuzzyClassifier"](sets))
+    yield "Recognizer-written-sets", written.fit(X, y.where(y == "air", "gas")), new
     for method in METHODS:
         given = (X, new) if "table" in METHODS[method].inputs else (patterns(X), patterns(new))
+        given = (strings(X), strings(new)) if "strings" in METHODS[method].inputs else given
         yield f"Recognizer-{method}", patrec.Recognizer(method).fit(given[0], y), given[1]
+    runs = SyntacticClassifier(inference="k-testable").fit(strings(X), y)
+    written = {label: str(grammar) for label, grammar in runs.grammars_.items()}
+    yield "SyntacticClassifier-k-testable", runs, strings(new)
+    yield "SyntacticClassifier-given", SyntacticClassifier(written).fit(strings(X), y), strings(new)
+    profiles = SyntacticClassifier(inference="profile").fit(strings(X), y)
+    yield "SyntacticClassifier-profile", profiles, strings(new)
+    yield "Recognizer-strings", patrec.Recognizer().fit(strings(X), y), [*strings(new), "", "xyz"]
     classes = sorted(set(y))
     loss = pd.DataFrame(
         [[0, 1, 1, 0.3], [5, 0, 2, 0.3], [9, 2, 0, 0.5]], classes, [*classes, "reject"]

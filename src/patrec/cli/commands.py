@@ -31,6 +31,7 @@ from patrec.cli.options import (
     Strings,
     Time,
     Use,
+    paths_by_name,
     rate,
     rates_by_class,
 )
@@ -43,9 +44,12 @@ from patrec.cli.output import (
     tell,
     write_json,
     write_table,
+    write_text,
 )
 from patrec.cli.recalibrate import recalibrate
+from patrec.cli.rules import rules as find_rules
 from patrec.cli.select import only_selected, select
+from patrec.cli.written import proof_lines, written_method
 from patrec.errors import InputError
 
 
@@ -99,6 +103,14 @@ def train(
         Path | None,
         Option(metavar="FILE", help="CSV of fuzzy sets, used as written. DATA only tests them."),
     ] = None,
+    rules: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="If-then rules, used as written. DATA only tests them."),
+    ] = None,
+    fact: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=MODEL", help="A model whose answers the rules test. Repeatable."),
+    ] = None,
     loss: Annotated[
         Path | None,
         Option(metavar="FILE", help="CSV of costs: a row per true class, a column per decision."),
@@ -129,17 +141,17 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Audit labelled samples, learn from them, validate, and write a model."""
-    if not data and not sets:
+    if not data and not sets and not rules:
         raise InputError("Missing argument DATA. Name the samples to learn from.")
-    if sets and method.strip().casefold() not in ("auto", "fuzzy"):
-        raise InputError(f"--sets is for --method fuzzy. Leave out --method {method}, or --sets.")
-    check_target(out, [*(data or ()), loss, priors, sets, columns])
+    facts = paths_by_name(fact)
+    check_target(out, [*(data or ()), loss, priors, sets, rules, columns, *facts.values()])
+    written = written_method(method, sets, rules, facts, encoding)
     costs = None if loss is None else patrec.decide.read_loss(loss, encoding)
     mix = None if priors is None else patrec.decide.read_priors(priors, encoding)
     caps = rates_by_class(max_miss)
     read = partial(
         read_data,
-        needs_labels=not sets,
+        needs_labels=written is None,
         label=label,
         group=group,
         time=time,
@@ -155,7 +167,7 @@ def train(
     if samples and not amount and samples.amounts is not None:
         note(["The amounts are not learned. For that, name them with --amount."])
     model = patrec.Recognizer(
-        patrec.classify.FuzzyClassifier(sets, encoding=encoding) if sets else method,
+        method if written is None else written,
         loss=costs,
         reject_cost=reject_cost,
         max_error=max_error,
@@ -172,6 +184,8 @@ def train(
     )
     with noting():
         model.fit(samples, amounts=samples.amounts if samples and amount else None)
+    if facts:  # the fitted rules have them, and the file is not to hold them twice
+        model.set_params(method__facts=None)
     save_model(model, out, as_json)
 
 
@@ -182,6 +196,9 @@ def predict(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the CSV here, not to standard output.")
     ] = None,
+    proofs: Annotated[
+        bool, Option("--proofs", help="For a model of written rules, say why in a last column.")
+    ] = False,
     priors: Priors = None,
     fuse: Fuse = None,
     ignore: Ignore = None,
@@ -194,6 +211,8 @@ def predict(
     """Decide on new samples: a row of CSV for each, in input order."""
     if out:
         check_target(out, [model, *data, priors])
+    if proofs and fuse:
+        raise InputError("A proof is for one sample. Leave out --proofs, or --fuse.")
     with noting() as notes, announcing_compilation():
         recognizer = load_model(model, priors, encoding)
         samples = read_data(
@@ -207,6 +226,10 @@ def predict(
             layout=recognizer.layout_,
         )
         decisions = recognizer.decide(samples, fuse=samples.groups if fuse else None)
+        if proofs:
+            said = recognizer.explain(samples)
+            decisions = decisions.rename(columns={"proof": "proof (input)"})
+            decisions["proof"] = said if as_json else proof_lines(said)
     decisions = decisions.astype({"best": object})  # a label is not rounded
     if as_json:
         rows = decisions.astype(object).where(decisions.notna(), None).to_dict("records")
@@ -278,6 +301,7 @@ def evaluate(
 app.command()(recalibrate)
 app.command()(cluster)
 app.command()(select)
+app.command()(find_rules)
 
 
 @app.command()
@@ -295,6 +319,9 @@ def inspect(
     write_sets: Annotated[
         Path | None, Option(metavar="FILE", help="Write a fuzzy model's sets, for train --sets.")
     ] = None,
+    write_rules: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the rules that train --rules was given.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Say how data is read and what looks wrong with it, or what a model is."""
@@ -306,10 +333,15 @@ def inspect(
         if write_sets:
             check_target(write_sets, files, "--write-sets")
             write_table(recognizer.sets_table(), write_sets, digits=15)
+        if write_rules:
+            check_target(write_rules, files, "--write-rules")
+            write_text(recognizer.rules_text(), write_rules)
         note(recognizer.notes_)
         return print_result(recognizer.summary(), recognizer.facts(), as_json)
     if write_sets:
         raise InputError("--write-sets needs a model. Make one with `patrec train --method fuzzy`.")
+    if write_rules:
+        raise InputError("--write-rules needs a model. Make one with `patrec train --rules`.")
 
     from patrec.data.source import titled
     from patrec.evaluate.auditing import audit, finding_lines
@@ -337,7 +369,7 @@ def inspect(
 @app.command()
 def methods(as_json: Json = False) -> None:
     """List the names that `train --method` takes."""
-    from patrec.recognizer.methods import BLENDED, BLENDED_UNDER_DRIFT, METHODS
+    from patrec.recognizer.methods import BLENDED, BLENDED_FOR_STRINGS, BLENDED_UNDER_DRIFT, METHODS
 
     rows = [
         {"name": each.name, "inputs": each.inputs, "description": each.description}
@@ -345,6 +377,7 @@ def methods(as_json: Json = False) -> None:
     ]
     lines = [f"{'auto':<14}the default: a blend of {', '.join(BLENDED[:-1])} and {BLENDED[-1]}"]
     lines[0] += f"; with groups or times also {' and '.join(BLENDED_UNDER_DRIFT)}"
+    lines[0] += f"; for strings {', '.join(BLENDED_FOR_STRINGS)}"
     lines += [f"{each.name:<14}{each.description}" for each in METHODS.values()]
     print_result("\n".join(lines), {"methods": rows}, as_json)
 

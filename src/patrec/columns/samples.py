@@ -30,8 +30,8 @@ class Samples:
         if isinstance(X, Dataset):
             if X.kind == "strings":
                 raise InputError(
-                    f'The samples are strings of symbols, from column "{X.columns[0]}", but the '
-                    "Recognizer takes tables and recordings. Make a table of features from them."
+                    f'The samples are strings of symbols, from column "{X.columns[0]}", but this '
+                    "takes tables and recordings. Make a table of features from them."
                 )
             files, X = X.extras["file"].tolist() if "file" in X.extras else None, X.X
         if channels is None and not are_recordings(X):

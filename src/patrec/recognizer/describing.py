@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 from patrec.data.source import counted, listed, titled
-from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.summary import (
     cap_facts,
     cap_lines,
@@ -12,6 +11,7 @@ from patrec.recognizer.summary import (
     score_facts,
     score_lines,
 )
+from patrec.recognizer.written import Written
 
 if TYPE_CHECKING:
     from patrec.recognizer.estimator import Recognizer
@@ -21,7 +21,8 @@ def summary_of(model: "Recognizer") -> str:
     validation, parts, names = model.validation_, model.parts, [*map(str, model.classes_)]
     column = "channel" if parts.fitness else "feature"
     size = f"{counted(validation.training_rows, parts.sample)}, "
-    size += f"{counted(len(model.columns_.used), column)}, {len(names)} "
+    size += "" if parts.kind == "strings" else f"{counted(len(model.columns_.used), column)}, "
+    size += f"{len(names)} "
     lines = [
         ("Data", f"{size}{'classes' if len(names) > 1 else 'class'}: {listed(names)}"),
         ("Compensated", listed(_ambient(model))),
@@ -74,12 +75,12 @@ def amount_lines(amounts: dict[str, dict[str, Any]]) -> list[tuple[str, str]]:
 
 
 def _rule(model: "Recognizer") -> str:
-    if isinstance(model.ensemble_, WrittenSets):
+    if isinstance(model.ensemble_, Written):
         return rule_text(model.rule_, model.ensemble_.rule_text())
-    text = rule_text(model.rule_)
     if names := [each.name for each in getattr(model.ensemble_, "rejecting", ())]:
-        text += f"; {' and '.join(dict.fromkeys(names))} also rejects by its own rule"
-    return text
+        own = f"{' and '.join(dict.fromkeys(names))} also rejects by its own rule"
+        return f"{rule_text(model.rule_, 'typicality rejects nothing')}; {own}"
+    return rule_text(model.rule_)
 
 
 def _scored(model: "Recognizer") -> str:

@@ -51,12 +51,22 @@ class Training:
         strangeness = Strangeness.fit(views, labels, seed, n_jobs)
         return cls(spaces, views, strangeness, classes, labels, seed, n_jobs)
 
+    def examined(self, X: FloatArray) -> tuple[Views, FloatArray]:
+        """Other rows in all spaces, and their strangeness."""
+        views = self.spaces.views(X, self.n_jobs)
+        return views, self.strangeness.of(views, self.n_jobs)
+
     def task(self, method: Method) -> Task:
         views, labels = self.views.sample(self.labels, method.most_rows, self.seed)
         return Task(getattr(views, method.space), labels, len(self.classes), self.seed, self.n_jobs)
 
     def member(self, method: Method, setting: Setting) -> "Member":
         return Member(method.name, method.space, setting, method.fit(setting, self.task(method)))
+
+    def ensemble(
+        self, members: Sequence["Member"], calibration: Calibration, typicality: Typicality
+    ) -> "Ensemble":
+        return Ensemble(self.spaces, members, calibration, self.strangeness, typicality)
 
 
 @dataclass(frozen=True)
@@ -95,7 +105,8 @@ class Ensemble:
                 typicalities[block] = bit_typicalities(self.members[0].classifier, rows)
             elif typicality:
                 usual = self.typicality.of(self.strangeness.of(views, n_jobs))
-                typicalities[block] = np.where(gaps.all(axis=1) | scaling.departs(rows), 0, usual)
+                departs = scaling.departs(rows) & (not self.sees_images)
+                typicalities[block] = np.where(gaps.all(axis=1) | departs, 0, usual)
             # One filling would hide how little such a row says. Several disagree, as they should.
             lacking = np.average(gaps - self.spaces.gap_rates, 1, self.spaces.weighted.weights**2)
             vague = np.flatnonzero(lacking > _MANY_GAPS)
@@ -108,6 +119,11 @@ class Ensemble:
             parallel_map(estimate_block, blocks(len(X), size), n_jobs)
         return posteriors, typicalities
 
+    @property
+    def sees_images(self) -> bool:
+        """A pixel that was always dark in training is no stuck sensor, and may light up."""
+        return any(each.space == "pixels" for each in self.members) and self.spaces.are_images
+
     @cached_property
     def has_prototypes(self) -> bool:
         """Whether it is a Hamming network that was shown too few patterns to learn their noise."""
@@ -118,17 +134,10 @@ class Ensemble:
 
     @property
     def rejecting(self) -> list[Member]:
-        """The members that reject by themselves."""
-        return [each for each in self.members if callable(getattr(each.classifier, "status", None))]
+        return rejecting_among(self.members)
 
     def statuses(self, X: FloatArray, n_jobs: int | None) -> Array | None:
-        """The gravest that any of them gives each row."""
-        if not self.rejecting:
-            return None
-        views = self.spaces.views(X, n_jobs)
-        said = (each.classifier.status(getattr(views, each.space)) for each in self.rejecting)
-        ranks = np.max([status_ranks(each, len(X)) for each in said], axis=0)
-        return np.asarray(np.array(STATUSES, object)[ranks])
+        return gravest(self.rejecting, self.spaces.views(X, n_jobs)) if self.rejecting else None
 
     def _posteriors(self, views: Views) -> FloatArray:
         if not self.members:
@@ -137,3 +146,15 @@ class Ensemble:
             class_scores(each.classifier, getattr(views, each.space)) for each in self.members
         ]
         return self.calibration.posteriors(np.array(scores))
+
+
+def rejecting_among(members: Sequence[Member]) -> list[Member]:
+    """Those that reject by themselves."""
+    return [each for each in members if callable(getattr(each.classifier, "status", None))]
+
+
+def gravest(members: Sequence[Member], views: Any) -> Array:
+    """The gravest status that any of these rejecting members gives each sample."""
+    seen = ((each.classifier, getattr(views, each.space)) for each in members)
+    ranks = np.max([status_ranks(each.status(X), len(X)) for each, X in seen], axis=0)
+    return np.asarray(np.array(STATUSES, object)[ranks])

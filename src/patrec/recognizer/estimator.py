@@ -14,33 +14,42 @@ from sklearn.utils.validation import check_is_fitted
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.columns.given import unpacked
 from patrec.columns.labels import name_of
+from patrec.columns.samples import Samples
 from patrec.columns.table import has_names
 from patrec.data import Dataset, Layout
 from patrec.decide import DecisionRule
 from patrec.errors import DataNote, InputError
 from patrec.evaluate import Scores
 from patrec.kernels.pool import single_blas_thread
-from patrec.recognizer.adopting import adopted, has_written_sets
+from patrec.recognizer.adopting import adopted, written_kind
 from patrec.recognizer.amounts import Amounts
 from patrec.recognizer.answering import decisions_of, scores_of
 from patrec.recognizer.demands import Demands
 from patrec.recognizer.describing import facts_of, summary_of
 from patrec.recognizer.drift import Recalibrated, pick
 from patrec.recognizer.ensemble import Ensemble, most_rows
-from patrec.recognizer.fuzzy import WrittenSets, sets_table_of
-from patrec.recognizer.intake import Intake
+from patrec.recognizer.fuzzy import sets_table_of
+from patrec.recognizer.images import takes_images
+from patrec.recognizer.intake import Intake, named_as_trained, require_trained_kind
 from patrec.recognizer.learning import Job
+from patrec.recognizer.logic import rules_of
 from patrec.recognizer.material import Material
-from patrec.recognizer.methods import Method, methods_for
+from patrec.recognizer.methods import methods_for
 from patrec.recognizer.origin import Origin
-from patrec.recognizer.parts import Parts
+from patrec.recognizer.parts import Parts, StringParts
 from patrec.recognizer.patterns import takes_patterns
 from patrec.recognizer.progress import progress_bar
 from patrec.recognizer.recalibrating import recalibrated, reference_of
 from patrec.recognizer.recordings.cutting import Cutting
 from patrec.recognizer.recordings.fitness import Fitness
 from patrec.recognizer.reference import Reference
+from patrec.recognizer.rough import rough_rules_of
+from patrec.recognizer.strings.given import are_strings
+from patrec.recognizer.strings.intake import intake_of
+from patrec.recognizer.strings.material import string_material
+from patrec.recognizer.strings.search import sample_sizes, string_methods
 from patrec.recognizer.validation import Validation, trial_notes
+from patrec.recognizer.written import Written
 from patrec.stats.validation import require, seed_from
 
 
@@ -48,7 +57,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     """From measurements to decisions: a class, "uncertain" or "unknown".
 
     X may be an array, a DataFrame with text columns and gaps, a list of recordings (each steps ×
-    channels), or a `Dataset`. Whatever is left out or guessed is said in a `DataNote` warning.
+    channels), a list of symbol strings, or a `Dataset`. Whatever is left out or guessed is said in
+    a `DataNote` warning.
 
     Parameters
     ----------
@@ -56,6 +66,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         "auto" to tune and blend several classifiers, a name from `patrec methods`, or any
         scikit-learn classifier, which is given standardised numbers without gaps. A
         `FuzzyClassifier` with written `sets` decides as it is; X, which may be None, only tests it.
+        So does a `RuleClassifier` with written `rules`.
     loss
         `loss[true, decision]`: an array in the order of `classes_`, a labelled DataFrame, or the
         path of a CSV file. One more column, named "reject" in a table, prices rejection.
@@ -154,7 +165,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         A `Dataset` brings its own y, groups and times. With `amounts`, a column or a table of them,
         `decide` also says how much there is.
         """
-        if has_written_sets(self.method):
+        if written_kind(self.method):
             model, notes = adopted(self, X, y, groups, times, amounts)
             _warn(notes)
             self.__dict__.pop("feature_names_in_", None)
@@ -163,16 +174,27 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         data = X if isinstance(X, Dataset) else None
         _, y, groups, times = unpacked(X, y, groups, times)
         of_patterns = takes_patterns(self.method)
-        material = Material.of(X, y, groups, times, amounts, self.use, self.compensate, of_patterns)
+        if are_strings(X, self.method):
+            names = "use", "compensate", "window", "step"
+            others = {name: getattr(self, name) for name in names} | {"amount": amounts}
+            material = string_material(X, y, groups, times, others)
+        else:
+            methods_for(self.method, 2)  # a method for strings is refused before the audit
+            options = amounts, self.use, self.compensate, of_patterns, takes_images(self.method)
+            material = Material.of(X, y, groups, times, *options)
         classes, lengths, notes = material.classes, material.samples.lengths, material.notes
         columns, values = material.found.columns, material.found.features
         costs = self.loss, self.reject_cost, self.unknown_rate
         rule = DecisionRule.of(classes, *costs, trained_priors=np.bincount(material.labels))
         demands = Demands.of(self, rule, material.labels)
-        methods = methods_for(self.method, len(classes))
-        cutting = Cutting.of(self.window, self.step)
-        if lengths is None and cutting is None:
-            notes += _sampling_notes(values.shape, methods)
+        cutting, strings = Cutting.of(self.window, self.step), material.strings
+        if strings is not None:
+            sizes = sample_sizes(string_methods(self.method, len(classes), strings), strings)
+            notes += _sampling_notes(len(strings), sizes, "strings")
+        elif lengths is None and cutting is None:
+            most, methods = most_rows(values.shape[1]), methods_for(self.method, len(classes))
+            sizes = {each.name: min(most, each.most_rows or most) for each in methods}
+            notes += _sampling_notes(len(values), sizes, "rows")
         else:
             require(
                 not of_patterns,
@@ -184,7 +206,10 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         with progress_bar(self.verbose) as report, single_blas_thread():
             given = material.labels, len(classes), material.groups, material.times, lengths
             job = Job(*given, cutting, self.method, seed, self.n_jobs, report, demands.tested)
-            learned = job.learn(values, material.ambient)
+            if strings is None:
+                learned = job.learn(values, material.ambient)
+            else:
+                learned = job.learn_strings(strings, values, classes)
             rule = demands.met(learned)
             validation = Validation.of(job, learned, rule, material)
             wanted, search = material.amounts, learned.search
@@ -195,13 +220,14 @@ class Recognizer(ClassifierMixin, BaseEstimator):
                 learned.compensator,
                 None if wanted is None else Amounts.fit(wanted, values, job, learned, rule),
             )
+        parts = parts if strings is None else StringParts()
         _warn(later_notes := [*trial_notes(search, learned.trial, rule, validation.scores)])
         later_notes += rule.caveats
         later_notes += parts.amounts.quantifier.notes_ if parts.amounts else []
 
         # Set only now, so that an interrupted fit leaves the estimator as it was.
         self.classes_, self.rule_, self.columns_ = classes, rule, columns
-        self.ensemble_: Ensemble | Recalibrated | WrittenSets = learned.ensemble
+        self.ensemble_: Ensemble | Recalibrated | Written = learned.ensemble
         self.validation_, self.parts_ = validation, parts
         self.notes_ = [*(data.notes if data else ()), *notes, *later_notes]
         self.origin_ = Origin.of(columns, name_of(y), groups, data, lengths is not None)
@@ -301,12 +327,29 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     @property
     def layout_(self) -> Layout:
         """What `patrec.read` needs to know to read a file for this model."""
-        return self.origin_.layout(self.columns_, self.parts.fitness is not None)
+        return self.origin_.layout(self.columns_, self.parts.kind)
 
     def sets_table(self) -> pd.DataFrame:
         """A fuzzy model's sets in the columns' own units, to edit and give to `FuzzyClassifier`."""
         check_is_fitted(self)
         return sets_table_of(self)
+
+    def explain(self, X: Any) -> list[str]:
+        """For a model of written rules, the proof of what they conclude for each sample."""
+        check_is_fitted(self)
+        rules = rules_of(self.ensemble_)
+        require_trained_kind(self, X)
+        return rules.proofs(self.columns_, named_as_trained(self, Samples.of(X)))
+
+    def rules_text(self) -> str:
+        """For a model of written rules, those rules as they were given.
+
+        For the method "rough", the rules that it has learned, in the columns' own names and units.
+        """
+        check_is_fitted(self)
+        if isinstance(self.ensemble_, Ensemble):
+            return rough_rules_of(self)
+        return rules_of(self.ensemble_).classifier.rules_
 
     def summary(self) -> str:
         """What was learned and how well it does, in plain words."""
@@ -320,7 +363,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def _intake(self, X: Any) -> Intake:
         check_is_fitted(self)
-        intake = Intake.of(self, X)
+        intake = intake_of(self, X)
         _warn(intake.notes)
         return intake
 
@@ -330,13 +373,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _sampling_notes(shape: tuple[int, ...], methods: Sequence[Method]) -> list[str]:
-    most = most_rows(shape[1])
-    sizes = {method.name: min(most, method.most_rows or most) for method in methods}
-    sampled = [f"{name} {size:,}" for name, size in sizes.items() if size < shape[0]]
+def _sampling_notes(count: int, sizes: Mapping[str, int], noun: str) -> list[str]:
+    sampled = [f"{name} {size:,}" for name, size in sizes.items() if size < count]
     if not sampled:
         return []
-    return [f"Of the {shape[0]:,} rows, methods train on a sample: {', '.join(sampled)}."]
+    return [f"Of the {count:,} {noun}, methods train on a sample: {', '.join(sampled)}."]
 
 
 def _warn(notes: Iterable[str]) -> None:

@@ -16,10 +16,10 @@ from patrec.errors import InputError
 from patrec.recognizer.compensation import compensated
 from patrec.recognizer.drift import Recalibrated, drift_notes
 from patrec.recognizer.drift.stuck import stuck_features
-from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.patterns import counts_bits, pattern_notes, recoded
 from patrec.recognizer.recordings.cutting import packed, run_lengths
 from patrec.recognizer.recordings.fitness import fault_notes
+from patrec.recognizer.written import Written
 from patrec.signals import Recordings
 from patrec.stats.validation import require
 
@@ -39,11 +39,6 @@ class Intake:
     @classmethod
     def of(cls, model: "Recognizer", X: Any) -> "Intake":
         columns, fitness = model.columns_, model.parts.fitness
-        if isinstance(X, Dataset) and X.kind != model.layout_.kind:
-            raise InputError(
-                f"The data holds {_plural(X.kind)}, but the model was trained on "
-                f"{_plural(model.layout_.kind)}. Read it with layout=model.layout_."
-            )
         if fitness and _is_one_recording(model, X):
             X = [X]
         samples = Samples.of(X, columns.used if fitness else None)
@@ -51,10 +46,11 @@ class Intake:
             (samples.lengths is None) == (fitness is None),
             "X holds recordings, or rows of unequal lengths, but the model was trained on a table.",
         )
-        values, findings = columns.encode(_named_as_trained(model, samples))
+        if isinstance(model.ensemble_, Written):  # which fills no gap
+            values, notes = model.ensemble_.encode(columns, named_as_trained(model, samples))
+            return cls(values, None, [], notes)
+        values, findings = columns.encode(named_as_trained(model, samples))
         notes, chain, lengths = [*map(str, findings)], model.parts.chain, samples.lengths
-        if isinstance(model.ensemble_, WrittenSets):  # which fill no gap
-            notes = [f"{each.text} Such rows are not accepted." for each in findings]
         if counts_bits(model.ensemble_):
             notes = pattern_notes(findings)
         if chain is None:
@@ -150,6 +146,14 @@ class Intake:
         return alarm_notes(model, features, typicalities)
 
 
+def require_trained_kind(model: "Recognizer", X: Any) -> None:
+    if isinstance(X, Dataset) and X.kind != model.layout_.kind:
+        raise InputError(
+            f"The data holds {_plural(X.kind)}, but the model was trained on "
+            f"{_plural(model.layout_.kind)}. Read it with layout=model.layout_."
+        )
+
+
 def alarm_notes(model: "Recognizer", features: FloatArray, typicalities: FloatArray) -> list[str]:
     """Whether the samples as a whole show that the sensors have moved."""
     parts, columns = model.parts, model.columns_
@@ -176,7 +180,7 @@ def _plural(kind: str) -> str:
     return "the rows of a table" if kind == "table" else kind
 
 
-def _named_as_trained(model: "Recognizer", samples: Samples) -> pd.DataFrame:
+def named_as_trained(model: "Recognizer", samples: Samples) -> pd.DataFrame:
     table, columns = samples.table, model.columns_
     if has_names(table) and (
         hasattr(model, "feature_names_in_") or set(columns.used) <= set(table.columns)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from patrec.arrays import BoolArray, FloatArray, IntArray
+from patrec.arrays import Array, BoolArray, FloatArray, IntArray
 from patrec.evaluate.splits import Split, choose_split
 from patrec.recognizer.compensation import Compensation
 from patrec.recognizer.ensemble import Ensemble
@@ -16,6 +16,7 @@ from patrec.recognizer.recordings.cutting import Cutting, packed, run_lengths, s
 from patrec.recognizer.recordings.descriptions import LEVELS, Description
 from patrec.recognizer.recordings.search import RecordingSearch
 from patrec.recognizer.search import ALL_FOLDS, Search, Trial
+from patrec.recognizer.strings.search import StringSearch, string_methods
 from patrec.recognizer.summary import reworded
 from patrec.signals import AmbientCompensator
 from patrec.stats.validation import require
@@ -82,6 +83,15 @@ class Job:
             table, weather.without, self.cutting, owners, votes
         ).run()
         return Learned(ensemble, chain, weather.compensator, search, trial, samples)
+
+    def learn_strings(self, strings: Array, profiles: FloatArray, classes: Array) -> Learned:
+        methods = string_methods(self.method, self.n_classes, strings)
+        given = profiles, self.labels, self.n_classes, self._split(profiles), methods, self.seed
+        search = StringSearch(
+            *given, self.n_jobs, self.report, tested=self.tested, strings=strings, names=classes
+        )
+        ensemble, trial = search.run()
+        return Learned(ensemble, None, None, search, trial, np.arange(len(strings)))
 
     def _split(self, X: FloatArray) -> Split:
         return choose_split(X, self.labels, self.groups, _FOLDS, self.seed, self.times)

@@ -13,11 +13,13 @@ from patrec.columns.samples import Samples
 from patrec.columns.screening import AMOUNT, GROUP, LABEL, TIME, columns_to_use
 from patrec.columns.table import as_numbers, named_table
 from patrec.evaluate.auditing import Examination, examine
+from patrec.recognizer.images import pixel_columns
 from patrec.recognizer.patterns import bit_columns, pattern_notes, require_patterns
 from patrec.recognizer.recordings.fitness import fit_to_learn
 from patrec.stats.validation import require
 
 _FEWEST_FOR_NOVELTY = 20
+_OF_SENSORS = ("dead", "stuck", "saturated", "zeros", "duplicate")  # normal in an image's pixels
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Material:
     found: Examination
     ambient: BoolArray  # the encoded columns by which the others are compensated
     notes: list[str]
+    strings: Array | None = None  # if those are the samples; the features are their profiles
 
     @classmethod
     def of(
@@ -43,6 +46,7 @@ class Material:
         use: Any,
         compensate: Any,
         of_patterns: bool,
+        of_images: bool = False,
     ) -> Self:
         samples = Samples.of(X)
         given = label_array(y, count := len(samples))
@@ -62,11 +66,14 @@ class Material:
         weather = columns_to_use(names, compensate)
         needed = [*columns_to_use(names, use), *weather]
         bits = bit_columns(named_table(samples.table), roles, len(classes)) if of_patterns else []
-        needed += bits
+        may_be_images = of_images and len(classes) > 1 and samples.lengths is None
+        pixels = pixel_columns(named_table(samples.table), roles) if may_be_images else []
+        needed += [*bits, *pixels]
         found = examine(samples, labels, classes, units, needed, roles)
         if of_patterns:
             require_patterns(found.features, found.columns)
-        notes += pattern_notes(found.findings, bits) if of_patterns else map(str, found.findings)
+        findings = [each for each in found.findings if not (pixels and each.kind in _OF_SENSORS)]
+        notes += pattern_notes(findings, bits) if of_patterns else map(str, findings)
         require(
             bool(set(found.columns.used) - set(weather)),
             f"No column is left to learn from. {' '.join(notes)}",
@@ -76,20 +83,29 @@ class Material:
             "Only columns of numbers can compensate the others. Check --compensate.",
         )
         noun = "row" if samples.lengths is None else "recording"
-        if len(classes) == 1:
-            notes.append(
-                f'All {noun}s are of one class, "{classes[0]}", so the model is a novelty '
-                "detector: it accepts what is like them and calls the rest unknown."
-            )
-            if len(labels) < _FEWEST_FOR_NOVELTY:
-                notes.append(
-                    f"With only {len(labels)} {noun}s, even very different samples may be "
-                    f"accepted. Give {_FEWEST_FOR_NOVELTY} or more."
-                )
-        if groups is not None and units is None:
-            notes.append(f"All {noun}s are in one group, so the groups play no part in validation.")
+        notes += training_notes(classes, labels, groups, units, noun)
         ambient = found.columns.features_of(weather)
         return cls(samples, classes, labels, units, moments, wanted, found, ambient, notes)
+
+
+def training_notes(
+    classes: Array, labels: IntArray, groups: Any, units: IntArray | None, noun: str
+) -> list[str]:
+    """On having one class only, or one group."""
+    notes = []
+    if len(classes) == 1:
+        notes.append(
+            f'All {noun}s are of one class, "{classes[0]}", so the model is a novelty '
+            "detector: it accepts what is like them and calls the rest unknown."
+        )
+        if len(labels) < _FEWEST_FOR_NOVELTY:
+            notes.append(
+                f"With only {len(labels)} {noun}s, even very different samples may be "
+                f"accepted. Give {_FEWEST_FOR_NOVELTY} or more."
+            )
+    if groups is not None and units is None:
+        notes.append(f"All {noun}s are in one group, so the groups play no part in validation.")
+    return notes
 
 
 def _roles(table: pd.DataFrame, given: dict[str, Any]) -> dict[str, str]:

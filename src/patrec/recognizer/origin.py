@@ -10,6 +10,7 @@ from patrec.arrays import IntArray
 from patrec.columns.coding import Columns
 from patrec.columns.identifiers import KINDS, has_id_name, names_rows
 from patrec.data import Dataset, Layout
+from patrec.data.dataset import Kind
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,14 @@ class Origin:
             group if is_column else None,
         )
 
-    def layout(self, columns: Columns, of_recordings: bool) -> Layout:
+    def layout(self, columns: Columns, kind: Kind) -> Layout:
         return Layout(
             tuple(columns.used),
             frozenset(column.name for column in columns.texts),
             self.label,
             (*columns.left_out, *self.others),
             tuple(self.order),
-            "recordings" if of_recordings else "table",
+            kind,
         )
 
     def runs(self, X: Any) -> IntArray | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from patrec.data.dataset import Kind
 from patrec.recognizer.amounts import Amounts
 from patrec.recognizer.recordings.chain import Chain
 from patrec.recognizer.recordings.fitness import Fitness
@@ -18,6 +19,10 @@ class Parts:
     amounts: Amounts | None = None
 
     @property
+    def kind(self) -> Kind:
+        return "recordings" if self.fitness else "table"
+
+    @property
     def sample(self) -> str:
         """What one answer is for."""
         return "recording" if self.fitness else "row"
@@ -26,3 +31,16 @@ class Parts:
     def ambient(self) -> list[int]:
         """The places of the encoded columns by which the others are compensated."""
         return [*self.compensator.ambient_] if self.compensator else []
+
+
+@dataclass(frozen=True)
+class StringParts(Parts):
+    """A model of strings has none of them."""
+
+    @property
+    def kind(self) -> Kind:
+        return "strings"
+
+    @property
+    def sample(self) -> str:
+        return "string"

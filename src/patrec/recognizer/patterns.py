@@ -12,12 +12,12 @@ from patrec.columns.finding import Finding
 from patrec.columns.table import as_numbers, is_text
 from patrec.neural.patterns import off_value
 from patrec.recognizer.ensemble import Ensemble
-from patrec.recognizer.methods import methods_for
+from patrec.recognizer.methods import methods_named
 from patrec.recognizer.prototypes import are_prototypes
 
 
 def takes_patterns(method: Any) -> bool:
-    return any(each.space == "bits" for each in methods_for(method, n_classes=2))
+    return any(each.space == "bits" for each in methods_named(method, n_classes=2))
 
 
 def bit_columns(table: pd.DataFrame, but: Collection[str], n_classes: int) -> list[str]:

@@ -16,10 +16,11 @@ from patrec.evaluate import score_decisions
 from patrec.evaluate.splits import dependent_units
 from patrec.limits import MOST_CLASSES
 from patrec.recognizer.drift import recalibrate
-from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.intake import Intake
 from patrec.recognizer.reference import Reference
+from patrec.recognizer.strings.intake import NO_RECALIBRATION
 from patrec.recognizer.validation import Validation
+from patrec.recognizer.written import Written
 from patrec.stats.validation import require, seed_from
 
 if TYPE_CHECKING:
@@ -27,10 +28,12 @@ if TYPE_CHECKING:
 
 
 def reference_of(model: "Recognizer") -> Reference:
-    require(
-        not isinstance(model.ensemble_, WrittenSets),
-        "This model's sets were written by hand, and are not recalibrated. Edit their file.",
-    )
+    if isinstance(model.ensemble_, Written):
+        raise InputError(
+            f"This model's {model.ensemble_.noun} were written by hand, and are not recalibrated. "
+            "Edit their file."
+        )
+    require(model.parts.kind != "strings", NO_RECALIBRATION)
     if model.parts.reference is None:
         raise InputError("This model keeps no reference rows to recalibrate by. Train it again.")
     return model.parts.reference
@@ -39,7 +42,7 @@ def reference_of(model: "Recognizer") -> Reference:
 def recalibrated(model: "Recognizer", intake: Intake, y: Any) -> tuple["Recognizer", list[str]]:
     """The new model, and the notes on it."""
     reference = reference_of(model)
-    assert not isinstance(model.ensemble_, WrittenSets)
+    assert not isinstance(model.ensemble_, Written)
     features, rows = intake.pieces(model)
     classes, labels, notes = _labels(model.classes_, y, len(rows))
     labels[intake.unfit] = -1

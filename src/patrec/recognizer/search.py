@@ -7,6 +7,7 @@ full size, because calibration and accuracy depend on how many rows a model has 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -71,8 +72,7 @@ class Search:
 
     def run(self) -> tuple[Ensemble, Trial]:
         everything = np.arange(len(self.X))
-        at_once = min(_ROWS_AT_ONCE, max(2000, _CELLS_AT_ONCE // self.X.shape[1]))
-        if len(self.X) <= at_once:
+        if len(self.X) <= (at_once := self._rows_at_once):
             grids, unspoilt = [each.settings for each in self.methods], np.ones(len(self.X), bool)
             chooser = self._cross_validate("Searching", everything, everything, None)
         else:
@@ -89,9 +89,25 @@ class Search:
         others = trial.only(~counted & (held.taught | held.extra))
         return ensemble, replace(trial.only(counted), others=others)
 
+    @property
+    def _rows_at_once(self) -> int:
+        return min(_ROWS_AT_ONCE, max(2000, _CELLS_AT_ONCE // int(self.X.shape[1])))
+
+    @property
+    def _most_tested(self) -> int:
+        return min(_MOST_TESTED, _MOST_SCORES // self.n_classes, 4_000_000 // int(self.X.shape[1]))
+
+    def _samples(self, fold: int) -> Array:
+        """As a model that lacks the fold sees them."""
+        return self.X_without(fold) if self.X_without else self.X
+
+    def _training(self, X: Array, rows: IntArray) -> Any:
+        """A `Training`, or its like for another kind of samples."""
+        return Training.of(X, self.labels, rows, self.seed, self.n_jobs)
+
     def _fit(self, choice: Choice, grids: Sequence[Sequence[Setting]]) -> Ensemble:
         self.report("Fitting", 0)
-        training = Training.of(self.X, self.labels, np.arange(len(self.X)), self.seed, self.n_jobs)
+        training = self._training(self.X, np.arange(len(self.X)))
         blend, weights = choice.calibration, []
         members: list[Member] = []
         for place, (method, pick) in enumerate(zip(self.methods, choice.picks, strict=True)):
@@ -104,7 +120,8 @@ class Search:
         blend = Calibration(np.array(weights), blend.bias)
         if self.has_prototypes:
             blend = Calibration(np.ones(len(members)), np.zeros(self.n_classes))
-        return Ensemble(training.spaces, members, blend, training.strangeness, choice.typicality)
+        ensemble: Ensemble = training.ensemble(members, blend, choice.typicality)
+        return ensemble
 
     def _search_sample(self, size: int) -> tuple[list[Setting], BoolArray]:
         """Settings chosen on a sample of half the rows, and the other half."""
@@ -121,7 +138,7 @@ class Search:
 
     def _tested(self) -> IntArray:
         """Rows to validate on: a plain random sample, so that the classes keep their shares."""
-        most = min(_MOST_TESTED, _MOST_SCORES // self.n_classes, 4_000_000 // self.X.shape[1])
+        most = self._most_tested
         rows = np.random.default_rng(self.seed).permutation(len(self.X))
         if self.split.kind == "stratified":  # folds are then all alike, and two can be enough
             rows = rows[self.split.folds[rows] < max(2, 5 * most // len(rows))]
@@ -143,14 +160,13 @@ class Search:
         methods = {method.name: method for method in self.methods}
         statuses = np.full(len(held.rows), ACCEPTED, object)
         for fold in np.unique(held.folds).tolist():
-            X, here = self.X_without(fold) if self.X_without else self.X, held.folds == fold
-            others = np.flatnonzero(self.split.training(fold))
-            training = Training.of(X, self.labels, others, self.seed, self.n_jobs)
+            X, here = self._samples(fold), held.folds == fold
+            training = self._training(X, np.flatnonzero(self.split.training(fold)))
             if len(training.classes) > 1:
                 members = [
                     training.member(methods[each.name], each.setting) for each in ensemble.rejecting
                 ]
-                fitted = replace(ensemble, spaces=training.spaces, members=members)
+                fitted = training.ensemble(members, ensemble.calibration, ensemble.typicality)
                 statuses[here] = fitted.statuses(X[held.rows[here]], self.n_jobs)
         return statuses
 
@@ -176,10 +192,9 @@ class Search:
         for turn, fold in enumerate(occurring):
             self.report(stage, turn / len(occurring))
             here, others = folds == fold, rows[self.split.training(fold)[rows]]
-            X = self.X_without(int(fold)) if self.X_without else self.X
-            training = Training.of(X, self.labels, others, self.seed, self.n_jobs)
-            views = training.spaces.views(X[tested[here]], self.n_jobs)
-            strangeness[here] = training.strangeness.of(views, self.n_jobs)
+            X = self._samples(int(fold))
+            training = self._training(X, others)
+            views, strangeness[here] = training.examined(X[tested[here]])
             taught[here] = np.isin(self.labels[tested[here]], training.classes)
             for place, method in enumerate(self.methods):
                 self.report(stage, (turn + (place + 1) / (len(counts) + 1)) / len(occurring))

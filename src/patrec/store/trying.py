@@ -12,22 +12,39 @@ from patrec.features import Quantifier
 from patrec.recognizer import Recognizer
 from patrec.recognizer.drift import Recalibrated
 from patrec.recognizer.ensemble import Ensemble
-from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.intake import Intake, alarm_notes
+from patrec.recognizer.logic import WrittenRules
+from patrec.recognizer.strings.intake import intake_of
+from patrec.recognizer.written import Written
 from patrec.signals import Recordings, Resampler
 from patrec.signals.base import RecordingTransformer
 from patrec.stats.scaling import Scaling
+from patrec.symbolic.logic.classifier import RuleClassifier
+from patrec.symbolic.syntactic.graphs import GraphClassifier
+from patrec.symbolic.syntactic.strings import StringClassifier
 
 _PULSE = np.array([1.0, 1, 1, 1, 2, 3, 3, 2])
+_STRINGS = ["", "ab"]
 
 
 def try_out(model: Any) -> None:
     """Its parts have been checked."""
-    if isinstance(model, Recognizer):
+    if isinstance(model, Recognizer) and model.parts.kind == "strings":
+        model.rule_.decide(*intake_of(model, _STRINGS).estimate(model)[1:])
+        _ = model.summary(), model.facts(), model.layout_
+    elif isinstance(model, Recognizer):
         _try_recognizer(model)
     elif isinstance(model, RecordingTransformer):
         # A resampled recording may rightly be vast, so only the settings are tried.
         model.transform(_pulse(model.n_features_in_)[: int(not isinstance(model, Resampler))])
+    elif isinstance(model, StringClassifier | GraphClassifier):
+        samples = _STRINGS if isinstance(model, StringClassifier) else _graphs_for(model)
+        if model.class_scores(samples).shape[1] != len(model.classes_):
+            raise ValueError("its scores are not one for each class")
+    elif isinstance(model, RuleClassifier):
+        model.verdicts(np.zeros((1, len(model.knowledge.inputs))), 1)
+        for each in (model.facts or {}).values():
+            try_out(each)
     elif isinstance(model, Quantifier):
         _try_curves(model)
     else:
@@ -43,6 +60,8 @@ def try_out(model: Any) -> None:
 
 def _try_recognizer(model: Recognizer) -> None:
     parts, ensemble = model.parts, model.ensemble_
+    if isinstance(ensemble, WrittenRules):
+        try_out(ensemble.classifier)
     if isinstance(ensemble, Recalibrated):  # later recalibrations use either
         for each in filter(None, [ensemble.former, ensemble.fresh]):
             each.estimate(_rows_for(each), 1)
@@ -65,9 +84,9 @@ def _try_curves(model: Quantifier) -> None:
         curve.with_errors(_rows_around(curve.blend.views[0].scaling.scaling))
 
 
-def _rows_for(ensemble: Ensemble | WrittenSets) -> FloatArray:
-    if isinstance(ensemble, WrittenSets):
-        return np.zeros((1, ensemble.classifier.n_features_in_))
+def _rows_for(ensemble: Ensemble | Written) -> FloatArray:
+    if isinstance(ensemble, Written):
+        return np.zeros((1, ensemble.width))
     return _rows_around(ensemble.spaces.scaling.scaling)
 
 
@@ -77,6 +96,12 @@ def _rows_around(scaling: Scaling) -> FloatArray:
     rows: FloatArray = scaling.mean + np.outer([0, 0, -100, 100], steps).clip(-1e300, 1e300)
     rows[1, 0] = np.nan
     return rows
+
+
+def _graphs_for(model: GraphClassifier) -> list[Any]:
+    import networkx as nx
+
+    return [nx.path_graph(2, nx.DiGraph if model.graphs_.directed else nx.Graph)]
 
 
 def _pulse(channels: int) -> Recordings:

@@ -63,8 +63,14 @@ def audit(X: Any, y: Any = None, groups: Any = None, *, use: Sequence[str] = ())
     units = group_numbers(groups, len(samples))
     if isinstance(samples, Samples):
         return findings + examine(samples, labels, classes, units, use, {}).findings
-    findings += repeat_findings(_first_equal(samples), True, labels, classes, "string")
-    return [*findings, *class_findings(labels, classes, units)]
+    return findings + string_findings(samples, labels, classes, units)
+
+
+def string_findings(
+    strings: Sequence[str], labels: IntArray, classes: Array, groups: IntArray | None
+) -> list[Finding]:
+    repeats = repeat_findings(_first_equal(strings), True, labels, classes, "string")
+    return [*repeats, *class_findings(labels, classes, groups)]
 
 
 def examine(

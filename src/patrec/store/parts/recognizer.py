@@ -12,6 +12,7 @@ from patrec.recognizer.amounts import Amounts
 from patrec.recognizer.drift import Recalibrated
 from patrec.recognizer.ensemble import Ensemble
 from patrec.recognizer.fuzzy import WrittenSets
+from patrec.recognizer.logic import WrittenRules
 from patrec.recognizer.origin import Origin
 from patrec.recognizer.parts import Parts
 from patrec.recognizer.recordings.chain import Chain
@@ -20,6 +21,7 @@ from patrec.recognizer.recordings.descriptions import BASELINES, KINDS, Descript
 from patrec.recognizer.recordings.fitness import Fitness
 from patrec.recognizer.recordings.linear import Discriminant
 from patrec.recognizer.reference import Reference
+from patrec.recognizer.strings.ensemble import StringEnsemble
 from patrec.recognizer.validation import Validation
 from patrec.signals import (
     Recordings,
@@ -33,7 +35,7 @@ CONTENTS: Contents = {
     | {
         "rule_": DecisionRule,
         "columns_": Columns,
-        "ensemble_": Ensemble | Recalibrated | WrittenSets,
+        "ensemble_": Ensemble | Recalibrated | WrittenSets | WrittenRules | StringEnsemble,
         "validation_": Validation,
         "origin_": Origin,
         "notes_": Sequence[str],
@@ -58,11 +60,20 @@ def _recognizer(model: Recognizer) -> Claims:
     yield "classes_", model.classes_.tolist() == model.rule_.classes.tolist()
     yield "classes_", all(isinstance(each, str | Real) for each in model.classes_.tolist())
     yield "parts_", isinstance(model.parts, Parts)
+    ensemble: object = model.ensemble_
+    yield "parts_", isinstance(ensemble, StringEnsemble) == (model.parts.kind == "strings")
+    if isinstance(ensemble, StringEnsemble):
+        yield "ensemble_", len(ensemble.calibration.bias) == len(model.classes_)
+        yield "columns_", len(model.columns_.used) == len(model.columns_.texts) == 1
+        return
     parts, (width, count) = model.parts, extent(model.ensemble_)
     yield "ensemble_", count == len(model.classes_)
     if isinstance(model.ensemble_, WrittenSets):
         yield "parts_", not any(vars(parts).values()) and not model.columns_.texts
     channels = model.columns_.width
+    if isinstance(model.ensemble_, WrittenRules):  # which read the columns in their own way
+        yield "parts_", not any(vars(parts).values())
+        channels = width
     if parts.fitness:
         yield "parts_.fitness", len(parts.fitness.needed) == channels == len(model.columns_.used)
     if compensator := parts.compensator:
