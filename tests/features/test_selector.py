@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
@@ -25,6 +26,7 @@ from patrec.features.selection import spreads
 from patrec.features.selection.criteria import MONOTONE
 from patrec.features.selector import SEARCHES
 from patrec.kernels.subset_plan import Plan
+from patrec.kernels.subset_votes import subset_votes
 
 WINE, KINDS = load_wine(return_X_y=True)
 FOLDS = StratifiedKFold(3)
@@ -300,3 +302,18 @@ def test_branch_and_bound_stops_at_its_limit_no_worse_than_floating():
     with pytest.warns(ConvergenceWarning, match='search="floating"'):
         selector.fit(*data)
     assert selector.score_ >= FeatureSelector(12).fit(*data).score_ - 1e-9
+
+
+@pytest.mark.parametrize("k", [1, 5, 40])
+@pytest.mark.parametrize("levels", [3, 200])
+@pytest.mark.parametrize("shared", [(), (0,), (0, 1, 2)])
+def test_skipping_far_samples_changes_no_vote_and_ties_go_to_the_earlier(k, levels, shared):
+    random = np.random.default_rng(0)
+    training, queries = (random.integers(levels, size=(6, n)).astype("f") for n in (1601, 500))
+    labels, subsets = random.integers(4, size=1601), [[*shared, last] for last in (3, 4, 5)]
+    plan = Plan.of(subsets, [[column] for column in range(6)])
+    votes = subset_votes(plan, training, labels, 4, queries, k)
+    for found, subset in zip(votes, subsets, strict=True):
+        squares = cdist(queries[subset, :60].T, training[subset].T, "sqeuclidean")
+        voters = labels[squares.argsort(kind="stable")[:, :k]]
+        assert found[:, :60].tolist() == [(voters == each).sum(1).tolist() for each in range(4)]
