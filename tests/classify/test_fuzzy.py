@@ -245,3 +245,13 @@ def test_bad_parameters_are_refused_by_name(options):
 def test_areas_of_open_sets_are_refused():
     with pytest.raises(InputError, match="open end"):
         written(["a", "x", None, 1, 1], closeness="hamming")
+
+
+def test_a_wide_class_does_not_swallow_a_narrow_one_beside_it():
+    y = np.arange(600) % 2
+    X = np.random.default_rng(0).normal(size=(600, 10)) * (3 - 2 * y[:, None]) + 2 * y[:, None]
+    textbook, default = (
+        FuzzyClassifier(**options).fit(X[:300], y[:300]).score(X[300:], y[300:])
+        for options in ({"pooling": 0}, {})
+    )
+    assert default > max(0.8, textbook + 0.1)

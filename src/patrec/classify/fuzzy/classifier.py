@@ -1,5 +1,6 @@
 """Recognition by the greatest membership, or by the closest fuzzy set."""
 
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from patrec.arrays import Array, FloatArray
 from patrec.classify.base import Classifier
-from patrec.classify.fuzzy.learning import Spread, Trials
+from patrec.classify.fuzzy.learning import Spread, Trials, needed_pooling
 from patrec.classify.fuzzy.sets import CHOICES, FuzzySets
 from patrec.classify.fuzzy.table import SetsTable, as_table
 from patrec.columns.labels import as_trained
@@ -58,6 +59,7 @@ class FuzzyClassifier(Classifier):
     pooling
         From 0 to 1: how far each class's σ² is moved toward that of all classes. A membership does
         not fall with the width, so at 0 a wide class takes many rows of a narrow one inside it.
+        "auto" is 0, unless 0.5 or 1 gets clearly more of the training rows right.
     ties
         Of classes on whose plateaus a sample lies, the "first" in the table wins, or the one with
         the nearest "centre", which is the default for learned sets.
@@ -103,7 +105,7 @@ class FuzzyClassifier(Classifier):
         sample_width: Any = "auto",
         threshold: float | Literal["auto"] = "auto",
         plateau: float | Literal["auto"] = "auto",
-        pooling: float = 0.0,
+        pooling: float | Literal["auto"] = "auto",
         ties: Literal["auto", "first", "centre"] = "auto",
         encoding: str | None = None,
         n_jobs: int | None = None,
@@ -126,20 +128,23 @@ class FuzzyClassifier(Classifier):
         """With written sets, X only gives the columns' order, and y the labels' type."""
         require_number("threshold", self.threshold, zero=True, most=1, auto=True)
         require_number("plateau", self.plateau, zero=True, most=1000, auto=True)
-        require_number("pooling", self.pooling, zero=True, most=1)
+        require_number("pooling", self.pooling, zero=True, most=1, auto=True)
         if self.sets is not None:
             return self._adopt(SetsTable.of(self.sets, self.encoding), X, y)
         settings = self._settings({"ties": "centre"})
         X, self.classes_, labels = validate_training(self, X, y)
         require(np.abs(X).max() < 1e290, "Some values are too large. Scale the data.")
-        spread = Spread.of(X, labels, self.pooling)
-        weights = self._weights(spread.means.shape)
+        weights = self._weights((len(self.classes_), X.shape[1]))
         plateau = 0.0 if isinstance(self.plateau, str) else self.plateau
+        if isinstance(pooling := self.pooling, str):
+            sets_for = partial(Spread.sets, plateau=plateau, weights=weights, settings=settings)
+            pooling = needed_pooling(X, labels, sets_for, self.n_jobs)
+        spread = Spread.of(X, labels, pooling)
         sets = spread.sets(plateau, weights, settings)
         self.sample_width_ = self._sample_width(sets)
         widens = is_auto(self.plateau) and sets.is_bounded and sets.combine != "mean"
         is_tried = widens or is_auto(self.threshold)
-        trials = Trials.of(X, labels, self.pooling) if is_tried else Trials([])
+        trials = Trials.of(X, labels, pooling) if is_tried else Trials([])
         if widens:  # to within one σ of the plateau, where the membership is still ½
             plateau = trials.plateau(reach=1)
         self.sets_ = spread.sets(plateau, weights, settings)
@@ -222,7 +227,10 @@ class FuzzyClassifier(Classifier):
             f'The "{sets.closeness}" closeness compares areas, and a set with an open end has no '
             'finite one. Close the ends, or use "parabolic" or "lattice".',
         )
-        self.classes_, self.sample_width_ = _labels([*table.classes], y), self._sample_width(sets)
+        self.classes_, self.sample_width_ = (
+            typed_like([*table.classes], y),
+            self._sample_width(sets),
+        )
         by_lattice = sets.method == "indirect" and sets.closeness == "lattice"
         written = table.settings.get("threshold", 0.75 if by_lattice else 0.5)
         self.log_threshold_ = _logarithm(written if is_auto(self.threshold) else self.threshold)
@@ -292,8 +300,8 @@ def _logarithm(threshold: Any) -> float:
     return float(np.log(threshold)) if threshold else -np.inf
 
 
-def _labels(names: list[str], y: Any) -> Array:
-    """The table's classes, as numbers or booleans if y has them so."""
+def typed_like(names: list[str], y: Any) -> Array:
+    """Classes that were written as text, as numbers or booleans if y has them so."""
     classes = np.array(names, object)
     given = pd.Series([] if y is None else np.ravel(y)).dropna().infer_objects().to_numpy()
     if not len(given) or given.dtype.kind not in "biuf":

@@ -1,6 +1,6 @@
 """Fuzzy sets and a threshold from labelled samples."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,6 +16,7 @@ from patrec.stats.scatter import class_means
 UNKNOWN_RATE = 0.01
 LEAST_THRESHOLD = -1e300  # as a logarithm: only a membership of 0 is below it
 _NARROWEST = 0.25  # of the deviation within all classes
+_POOLINGS, _MOST_TO_JUDGE = (0.0, 0.5, 1.0), 1000
 _FOLDS, _MOST_HELD_OUT = 5, 5000
 
 
@@ -41,8 +42,7 @@ class Spread:
         return cls(
             scaling.mean + means * scaling.scale,
             np.where(counts > 1, own, pooled) * scaling.scale,
-            (counts * means**2).sum(axis=0) / len(X)
-            + 1e-9,  # the share of variance between classes
+            (counts * means**2).sum(axis=0) / len(X) + 1e-9,  # the share of variance between them
         )
 
     def least_excess(self, X: FloatArray) -> FloatArray:
@@ -61,6 +61,23 @@ class Spread:
         return FuzzySets(
             self.means - half, self.means + half, 2**0.5 * self.deviations, weights, **settings
         )
+
+
+def needed_pooling(
+    X: FloatArray, labels: IntArray, sets_for: Callable[[Spread], FuzzySets], n_jobs: int | None
+) -> float:
+    """0, as in the textbook, unless pooling gets more rows right by three standard errors.
+
+    They are training rows, which favours the sets that keep each class's own σ.
+    """
+    rows, hits = sample_rows(labels, _MOST_TO_JUDGE, 0), []
+    X, labels = X[rows], labels[rows]
+    for pooling in _POOLINGS:
+        sets = sets_for(Spread.of(X, labels, pooling))
+        hits.append(sets.scores(X, sets.widths.mean(axis=0), n_jobs).argmax(axis=1) == labels)
+    best = int(np.argmax(np.sum(hits, axis=1)))
+    is_clear = hits[best].sum() - hits[0].sum() > 3 * np.sqrt(np.sum(hits[best] != hits[0]))
+    return _POOLINGS[best] if is_clear else 0.0
 
 
 @dataclass(frozen=True)
