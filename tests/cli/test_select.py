@@ -101,3 +101,16 @@ def test_a_fault_in_the_file_is_named(patrec, nose, text, message):
 def test_bad_options_exit_with_a_message(patrec, line, message):
     result = patrec(line)
     assert (result.code, message in result.err) == (2, True), result.err
+
+
+def test_training_on_chosen_columns_says_that_its_accuracy_may_flatter(patrec):
+    result = patrec("train train.csv --only c --only d --method gaussian --out m --json")
+    assert any("flatters" in each for each in result.json["warnings"])
+    assert result.err.count("flatters") == 1
+
+
+def test_the_note_on_gaps_says_what_select_does_with_them(patrec, nose):
+    nose.assign(MQ1_rise=nose["MQ1_rise"].mask(nose.index < 3)).to_csv("nose.csv", index=False)
+    notes = " ".join(patrec("select nose.csv --keep 2 --json").json["warnings"])
+    assert "column's mean" in notes
+    assert "similar rows" not in notes

@@ -1,6 +1,7 @@
 """The command that says which columns or sensors to keep."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,7 +20,7 @@ from patrec.cli.options import (
     Time,
     Use,
 )
-from patrec.cli.output import check_target, noting, print_result, write_table
+from patrec.cli.output import check_target, note, noting, print_result, write_table
 from patrec.errors import InputError
 
 if TYPE_CHECKING:
@@ -96,6 +97,16 @@ def select(
 def only_selected(
     samples: "Dataset", names: list[str], file: Path | None, encoding: str | None
 ) -> "Dataset":
+    """With a note that goes into the model, as its validation cannot see how they were chosen."""
     from patrec.data.narrowing import narrowed, read_columns
 
-    return narrowed(samples, [*names, *(read_columns(file, encoding) if file else ())])
+    kept = narrowed(samples, [*names, *(read_columns(file, encoding) if file else ())])
+    if len(kept.columns) == len(samples.columns):
+        return kept
+    caveat = (
+        f"Only {len(kept.columns):,} of {len(samples.columns):,} columns are used. If they were "
+        "chosen on these samples, the accuracy here flatters: go by that of `patrec select`, or "
+        "`evaluate` on new data."
+    )
+    note([caveat])
+    return replace(kept, notes=(*kept.notes, caveat))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from patrec.arrays import Array, BoolArray, IntArray
+from patrec.columns.coding import FILLED
 from patrec.columns.given import unpacked
 from patrec.data.source import counted
 from patrec.errors import DataNote
@@ -35,6 +36,9 @@ from patrec.stats.validation import require, require_count, seed_from
 _FEWEST_SAMPLES, _MOST_TESTS = 10, 2000  # in all; in each fold
 _MOST_SUGGESTED, _FEWEST_SHOWN = 40, 6
 _LEAST_MARGIN = 0.002  # of accuracy, which is not worth another sensor
+_AT_THE_MEAN = (
+    "In a table they stand at their column's mean; in a recording, nearby steps fill them."
+)
 _MOST_KEPT = 500  # features
 _WORTH_OF_DEAREST = 0.01  # in the Brier score: about half a point of accuracy
 
@@ -103,7 +107,8 @@ def select_features(
             ]
         ),
     )
-    _warn(notes := [*material.notes, *known.notes, *_size_notes(material)])
+    audited = [note.replace(FILLED, _AT_THE_MEAN) for note in material.notes]
+    _warn(notes := [*audited, *known.notes, *_size_notes(material)])
     with progress_bar(verbose) as report, single_blas_thread():
         job = _Job(material, noun, budget, seed_from(random_state), n_jobs, report)
         selection = job.run(known, keep)
