@@ -181,3 +181,11 @@ def test_what_needs_labels_says_so():
         PatternMap("pls").fit(X)
     with pytest.raises(InputError, match="Fit it with labels"):
         PatternMap().fit(X, Y).fit(X).smallest_change(X[0], 1)
+
+
+def test_a_message_shows_a_label_from_an_array_plainly():
+    model = PatternMap().fit([[0, 0], [1, 0], [4, 1], [5, 2]], [0, 0, 1, 1])
+    with pytest.raises(InputError, match=r"no class 7\."):
+        model.smallest_change([0, 0], np.int64(7))
+    with pytest.raises(InputError, match="into class 1 within"):
+        model.smallest_change([0, 0], np.int64(1), fixed=[0, 1])

@@ -174,7 +174,7 @@ class PatternMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         classes, columns = self.classes_.tolist(), getattr(self, "feature_names_in_", None)
         require(
             np.isscalar(target) and target in classes,
-            f"There is no class {target!r}. The classes are {listed([*map(str, classes)])}."
+            f"There is no class {_shown(target)}. The classes are {listed([*map(str, classes)])}."
             + closest_hint(str(target), classes),
         )
         require(
@@ -241,11 +241,15 @@ class PatternMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 def _refusal(target: Any, among: bool, is_own_judge: bool, is_limited: bool) -> str:
     claim = "No change moves" if is_own_judge and not among else "No change was found that moves"
     where = "among the samples of" if among else "into"
-    remedies = ["free a feature or widen its bounds"] * is_limited + [
-        "leave out among=True"
-    ] * among
+    remedies = ["free a feature or widen its bounds"] * is_limited
+    remedies += ["leave out among=True"] * among
     if is_own_judge and not is_limited:
         remedies.append("give a classifier that tells this class from the others")
     advice = ", or ".join(remedies or ["check that the classifier ever gives this class"])
+    advice = advice[0].upper() + advice[1:]
     within = " within the fixed features and bounds" * is_limited
-    return f"{claim} the sample {where} class {target!r}{within}. {advice[0].upper()}{advice[1:]}."
+    return f"{claim} the sample {where} class {_shown(target)}{within}. {advice}."
+
+
+def _shown(label: Any) -> str:
+    return repr(label.item() if isinstance(label, np.generic) else label)
