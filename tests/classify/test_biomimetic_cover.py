@@ -229,3 +229,26 @@ def test_a_file_whose_segments_lead_nowhere_is_refused(tmp_path):
     with pytest.raises(InputError, match="segments"):  # noqa: PT012 - either step may refuse it
         patrec.save(model, tmp_path / "cover.patrec")
         patrec.load(tmp_path / "cover.patrec")
+
+
+def test_the_recognizer_keeps_the_background_of_images_and_covers_them_as_they_are(tmp_path):
+    degrees = np.arange(0, 360, 10)
+    views = np.array([turning(seed, degrees) for seed in range(3)]).round(2)
+    X, y, new = np.vstack(views[:2, ::2]), np.arange(2).repeat(18), np.vstack(views[:, 1::2])
+    assert not X[:, 0].any()
+    new[:, 0] = 0.01
+    patrec.save(patrec.Recognizer("cover").fit(X, y), tmp_path / "model")
+    model = patrec.load(tmp_path / "model")
+    (member,) = model.ensemble_.members
+    bare = BiomimeticCover(**member.setting).fit(X, y)
+    assert_array_equal(model.ensemble_.statuses(new, 1), bare.status(new))
+    assert model.decide(new[:36])["status"].eq("accepted").mean() > 0.9
+    assert not any("Constant" in each or "Left out" in each for each in model.notes_)
+
+
+def test_a_given_cover_is_calibrated_without_changing_the_nearest_class():
+    y = (np.arange(200) % 5 == 0).astype(int)
+    X, new = np.random.default_rng(0).normal(size=(2, 200, 3))
+    model = patrec.Recognizer(BiomimeticCover()).fit(X + y[:, None], y)
+    standard = model.ensemble_.spaces.views(new, 1).standard
+    assert_array_equal(model.predict(new), model.ensemble_.members[0].classifier.predict(standard))

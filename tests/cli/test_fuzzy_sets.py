@@ -74,6 +74,7 @@ def test_below_the_learned_threshold_is_unknown(iris):
     model = Recognizer("fuzzy", unknown_rate=0).fit(X, iris["species"])
     decisions = model.decide(pd.concat([X[:1], X[:1] + 20]))
     assert decisions["status"].eq("unknown").tolist() == [False, True]
+    assert "never unknown" not in model.summary()
 
 
 def test_written_sets_take_arrays_costs_and_fusion():

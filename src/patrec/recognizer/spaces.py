@@ -9,6 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from patrec.arrays import BoolArray, FloatArray, IntArray
 from patrec.classify import ExtraTrees
+from patrec.classify.covers.space import square_image_shape
 from patrec.kernels.pool import blocks
 from patrec.recognizer.metric import Metric
 from patrec.stats.gaps import GapFilling
@@ -20,6 +21,7 @@ from patrec.stats.scaling import GuardedScaling, Scaling
 _MOST_DONORS = 2000
 _ROWS_TO_SCALE = 50_000
 _ROWS_TO_LEARN = 10_000
+_BRIGHTEST = 1e30
 _WIDE = 200  # more columns than this are too many for a covariance matrix
 
 
@@ -118,6 +120,11 @@ class Spaces:
         """Like `pattern`, not stored."""
         return Logarithms.fit(np.nan_to_num(self.filling.donors), self.pattern, keeps_level=False)
 
+    @cached_property
+    def are_images(self) -> bool:
+        """Like `pattern`, not stored."""
+        return square_image_shape(self.unscaled(np.nan_to_num(self.filling.donors))) is not None
+
     def unscaled(self, standard: FloatArray) -> FloatArray:
         """Back in the columns' own units, for values within the fences."""
         scaling = self.scaling.scaling
@@ -128,7 +135,7 @@ class Spaces:
         for block in blocks(len(X), 1 + 2**20 // X.shape[1]):
             scaled = _rounded(self.scaling.transform(X[block]))
             standard[block] = self.filling.transform(scaled, donor, n_jobs)
-        return Views(self, standard, np.isnan(X))
+        return Views(self, standard, np.isnan(X), X)
 
 
 @dataclass(frozen=True)
@@ -138,12 +145,18 @@ class Views:
     spaces: Spaces
     standard: FloatArray  # standardised, with the gaps filled
     gaps: BoolArray
+    given: FloatArray
 
     @cached_property
     def marked(self) -> FloatArray:
         """Standard, and a mark for each gap in the columns that had some in training."""
         marks = self.gaps[:, self.spaces.gap_rates > 0]
         return np.hstack([self.standard, marks]) if marks.size else self.standard
+
+    @cached_property
+    def unfilled(self) -> FloatArray:
+        """Standard, with the gaps left as they are."""
+        return np.where(self.gaps, np.nan, self.standard)
 
     @cached_property
     def bits(self) -> FloatArray:
@@ -182,6 +195,14 @@ class Views:
         return self.spaces.weighted.transform(self.standard)
 
     @cached_property
+    def pixels(self) -> FloatArray:
+        """Images as they were given, since their pixels share a scale. Other rows, `weighted`."""
+        if not self.spaces.are_images:
+            return self.weighted
+        filled = np.where(self.gaps, self.spaces.unscaled(self.standard), self.given)
+        return filled.clip(-_BRIGHTEST, _BRIGHTEST)
+
+    @cached_property
     def reshaped(self) -> FloatArray:
         """Power-transformed, times each column's relevance, and locally whitened."""
         return self.spaces.reshaped.transform(self.spaces.power.transform(self.standard))
@@ -191,7 +212,9 @@ class Views:
         if most is None or len(labels) <= most:
             return self, labels
         rows = sample_rows(labels, most, seed)
-        return Views(self.spaces, self.standard[rows], self.gaps[rows]), labels[rows]
+        return Views(self.spaces, self.standard[rows], self.gaps[rows], self.given[rows]), labels[
+            rows
+        ]
 
     def _narrowed(self, X: FloatArray) -> FloatArray:
         return X if self.spaces.axes is None else X @ self.spaces.axes.T

@@ -26,7 +26,7 @@ class _Fuzzy(Method):
 
 class _Cover(Method):
     name, description = "cover", "biomimetic covers: each class alone, and unknown outside them all"
-    space = "weighted"
+    space = "pixels"
     grid = (("triangles", (False, True)),)
     most_rows = 20_000
     keeps_order = True  # `status` speaks of the nearest class
