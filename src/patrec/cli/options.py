@@ -11,7 +11,7 @@ _DATA = "Tables, workbooks, series files or folders; - is standard input."
 
 Data = Annotated[list[Path], Argument(metavar="DATA", help=_DATA)]
 DataUnlessSets = Annotated[
-    list[Path] | None, Argument(metavar="DATA", help=f"{_DATA} Optional with --sets.")
+    list[Path] | None, Argument(metavar="DATA", help=f"{_DATA} Optional with --sets or --rules.")
 ]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `patrec train` wrote.")]
 Label = Annotated[
@@ -64,6 +64,16 @@ def rate(text: str) -> float:
         return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
         raise InputError(f'"{text}" is not a rate. Write one such as 0.01 or 1%.') from None
+
+
+def paths_by_name(given: list[str] | None) -> dict[str, Path]:
+    paths = {}
+    for text in given or ():
+        name, _, path = text.partition("=")
+        if not name or not path or name in paths:
+            raise InputError(f"--fact {text}: give NAME=MODEL, once for each name.")
+        paths[name] = Path(path).expanduser() if path.startswith("~/") else Path(path)
+    return paths
 
 
 def rates_by_class(given: list[str] | None) -> dict[str, float] | None:

@@ -90,6 +90,11 @@ def write_table(table: "pd.DataFrame", out: Path | None, digits: int = 6) -> Non
         table.to_csv(file, index=False, float_format=f"%.{digits}g", lineterminator="\n")
 
 
+def write_text(text: str, out: Path | None) -> None:
+    with _destination(out) as file:
+        file.write(text.encode(errors="backslashreplace"))
+
+
 def write_json(facts: dict[str, Any], out: Path | None) -> None:
     with _destination(out) as file:
         file.write(f"{json.dumps(facts, indent=2, default=str)}\n".encode())

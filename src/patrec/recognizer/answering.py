@@ -13,7 +13,7 @@ from patrec.errors import closest_hint
 from patrec.evaluate import Scores, score_decisions
 from patrec.evaluate.splits import dependent_units
 from patrec.recognizer.fusing import Estimates, Objects
-from patrec.recognizer.fuzzy import memberships_of
+from patrec.recognizer.fuzzy import degrees_of
 from patrec.recognizer.intake import Intake
 from patrec.recognizer.summary import reworded
 from patrec.stats.validation import require
@@ -30,7 +30,7 @@ def decisions_of(
     decisions = model.rule_.decide(*estimates)
     best = decisions["best"].to_numpy()
     amounts = intake.amounts(model, best[objects.numbers] if objects else best)
-    for more in amounts, memberships_of(model, features):
+    for more in amounts, degrees_of(model, features):
         if more is not None:
             decisions = pd.concat([decisions, objects.medians(more) if objects else more], axis=1)
     if objects:

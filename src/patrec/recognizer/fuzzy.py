@@ -9,9 +9,12 @@ import pandas as pd
 from patrec.arrays import Array, FloatArray
 from patrec.classify import FuzzyClassifier
 from patrec.classify.fuzzy.table import as_table
+from patrec.columns.coding import Columns
+from patrec.data.roles import numbered
 from patrec.decide.rule import ACCEPTED, UNCERTAIN, UNKNOWN
 from patrec.errors import InputError
-from patrec.recognizer.ensemble import Ensemble, Member
+from patrec.recognizer.ensemble import Ensemble
+from patrec.recognizer.written import Written, bounds_around
 from patrec.stats.validation import require
 
 if TYPE_CHECKING:
@@ -19,14 +22,33 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class WrittenSets:
-    """Stands in for an `Ensemble`. Nothing is scaled, filled or calibrated: the sets decide."""
-
+class WrittenSets(Written):
     classifier: FuzzyClassifier
 
+    method, noun, unused = "fuzzy", "sets", "without a set"
+    unknown_when = (
+        "With written sets, a sample is unknown below their threshold. Set it in a column "
+        '"threshold" of their file, and leave out'
+    )
+
     @property
-    def members(self) -> list[Member]:
-        return [Member("fuzzy", "given", {}, self.classifier)]
+    def width(self) -> int:
+        return int(self.classifier.n_features_in_)
+
+    def columns(self, table: pd.DataFrame | None) -> Columns:
+        used = list(getattr(self.classifier, "feature_names_in_", numbered(self.width)))
+        known = np.r_[self.classifier.sets_.low, self.classifier.sets_.high]
+        columns = Columns(used, used, bounds_around(known.T), [], {})
+        if table is None:
+            return columns
+        return replace(columns, bounds=bounds_around(np.r_[known, columns.encode(table)[0]].T))
+
+    def encode(self, columns: Columns, table: pd.DataFrame) -> tuple[FloatArray, list[str]]:
+        values, findings = columns.encode(table)
+        return values, [f"{each.text} Such rows are not accepted." for each in findings]
+
+    def degrees(self, X: FloatArray, n_jobs: int | None) -> pd.DataFrame:
+        return _membership_table(np.exp(self.log_memberships(X, n_jobs)), self.classifier.classes_)
 
     def log_memberships(self, X: FloatArray, n_jobs: int | None) -> FloatArray:
         logs = self.classifier.sets_.log_memberships(X, self.classifier.sample_width_, n_jobs)
@@ -59,17 +81,20 @@ class WrittenSets:
         )
 
 
-def memberships_of(model: "Recognizer", features: FloatArray) -> pd.DataFrame | None:
-    """A column for each class, if one fuzzy classifier gives the answers."""
+def degrees_of(model: "Recognizer", features: FloatArray) -> pd.DataFrame | None:
+    """A column for each class, if written knowledge or one fuzzy classifier gives the answers."""
     ensemble, chain = model.ensemble_, model.parts.chain
-    if isinstance(ensemble, WrittenSets):
-        values = np.exp(ensemble.log_memberships(features, model.n_jobs))
-    elif (learned := _learned(ensemble)) and not (chain and chain.cutting and not chain.by_row):
-        values = learned[1].memberships(learned[0].spaces.views(features, model.n_jobs).standard)
-        values[np.isnan(features).all(axis=1)] = 0
-    else:
+    if isinstance(ensemble, Written):
+        return ensemble.degrees(features, model.n_jobs)
+    if not (learned := _learned(ensemble)) or (chain and chain.cutting and not chain.by_row):
         return None
-    return pd.DataFrame(values, columns=[f"membership {each}" for each in model.classes_])
+    values = learned[1].memberships(learned[0].spaces.views(features, model.n_jobs).standard)
+    values[np.isnan(features).all(axis=1)] = 0
+    return _membership_table(values, model.classes_)
+
+
+def _membership_table(values: FloatArray, classes: Array) -> pd.DataFrame:
+    return pd.DataFrame(values, columns=[f"membership {each}" for each in classes])
 
 
 def sets_table_of(model: "Recognizer") -> pd.DataFrame:

@@ -44,6 +44,8 @@ def check_parts(part: Any) -> None:
     for name, wanted in types.items():
         demand(name, _is_a(value := getattr(part, name), wanted))
         check_parts(value)
+    # Models that a method's rules ask stay fitted, so fitting again would run them.
+    check_parts(getattr(getattr(part, "method", None), "facts", None))
     sizes: dict[str, int] = {}
     for path, wanted in shapes.items():
         shape, _, method = wanted.partition(" if ")

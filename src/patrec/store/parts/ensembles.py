@@ -10,10 +10,10 @@ from patrec.recognizer import Recognizer
 from patrec.recognizer.drift import Recalibrated
 from patrec.recognizer.drift.recalibrated import Correction
 from patrec.recognizer.ensemble import Ensemble, Member
-from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.metric import Metric
 from patrec.recognizer.spaces import Spaces
 from patrec.recognizer.strangeness import Remoteness
+from patrec.recognizer.written import Written
 from patrec.store.parts.claims import (
     Claims,
     Contents,
@@ -64,10 +64,10 @@ def _member(member: Member) -> Claims:
     yield "setting", all(isinstance(each, str | Real | None) for each in member.setting.values())
 
 
-def extent(ensemble: Ensemble | Recalibrated | WrittenSets) -> tuple[int, int]:
+def extent(ensemble: Ensemble | Recalibrated | Written) -> tuple[int, int]:
     """How many features it takes, and how many classes it gives."""
-    if isinstance(ensemble, WrittenSets):
-        return ensemble.classifier.n_features_in_, len(ensemble.classifier.classes_)
+    if isinstance(ensemble, Written):
+        return ensemble.width, len(ensemble.classifier.classes_)
     if isinstance(ensemble, Recalibrated):
         return extent(ensemble.former)[0], len(ensemble.relearned)
     return len(ensemble.spaces.gap_rates), len(ensemble.calibration.bias)

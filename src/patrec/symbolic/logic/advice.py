@@ -1,8 +1,8 @@
 """What to tell somebody whose statement the grammar does not take."""
 
 from patrec.errors import closest_hint
-from patrec.symbolic.logic.rules import SETTINGS, Place
-from patrec.symbolic.logic.words import KEYWORDS, Word
+from patrec.symbolic.logic.rules import Place
+from patrec.symbolic.logic.words import KEYWORDS, OPENERS, Word
 
 _RULE = 'A rule reads "if x > 3 and colour is red then class is big cf 0.8".'
 _QUOTE = "Put a name or value in quotes if it has spaces or signs in it."
@@ -12,7 +12,7 @@ _NEEDS = {
     **dict.fromkeys(["THEN", "OTHERWISE"], 'a conclusion, such as "class is big",'),
     **dict.fromkeys(["IS", "UNEQUAL", "LBRACE", "COMMA"], "a value"),
     **dict.fromkeys(["ORDER", "BETWEEN", "LSQB", "CF", "SETTING"], "a number"),
-    **dict.fromkeys(["FUZZY", "DECIDE"], "a name"),
+    **dict.fromkeys(["FUZZY", "DECIDE", "CLASSES"], "a name"),
     "IN": "a list such as {red, green}, or an interval such as (1, 2],",
     "COLON": '"if"',
 }
@@ -23,7 +23,7 @@ def advice(words: list[Word], at: int) -> tuple[Place, str]:
     """The place and the sentence, where the grammar stopped at word `at`, or at the end."""
     first, last, word = words[0], words[at - 1], words[at] if at < len(words) else None
     if at == 0 or (at == 1 and first.kind in (*_NAMES, "NUMBER")):
-        hint = closest_hint(first.text[:60], ["if", "otherwise", "fuzzy", "decide", *SETTINGS])
+        hint = closest_hint(first.text[:60], ["if", "otherwise", *OPENERS])
         sentence = f'no rule starts with "{first.text[:60]}".{hint} {_RULE} A remark starts with #.'
         return first.place, sentence
     place = word.place if word else Place(last.place.line, last.end)
@@ -59,6 +59,8 @@ def _remedy(words: list[Word], at: int) -> str:
         return f'Close the "{opened.text}" of column {opened.place.column} with "{closer}".'
     if kind in ("RPAR", "RSQB", "RBRACE") and not opened:
         return "No bracket is open. Remove it."
+    if kinds[0] == "CLASSES":
+        return f"Put commas between the classes. {_QUOTE}"
     if kinds[0] in ("FUZZY", "DECIDE", "SETTING"):
         return 'Such lines read "fuzzy T is hot from 30 width 5", "decide grade" or "margin 0.1".'
     if is_concluded:

@@ -14,6 +14,7 @@ from patrec.data.source import decode, open_source
 from patrec.symbolic.logic.advice import advice
 from patrec.symbolic.logic.rules import (
     TRUE,
+    UNNAMED,
     AllOf,
     Among,
     AnyOf,
@@ -35,7 +36,7 @@ MOST_RULES = 20_000
 
 # Of one statement. `words` finds the terminals.
 _GRAMMAR = """
-?start: rule | labelled | term | setting | target
+?start: rule | labelled | term | setting | target | classes
 labelled: value COLON rule
 rule: IF either THEN conclusion [certainty]
     | OTHERWISE conclusion [certainty]               -> default
@@ -44,6 +45,7 @@ certainty: CF [IS | COLON] (NUMBER | WORD)
 term: FUZZY name IS value (WORD | NUMBER)*
 setting: SETTING [IS | COLON] NUMBER
 target: DECIDE name
+classes: CLASSES COLON? value (COMMA value)*
 
 ?either: both (OR both)*
 ?both: single (AND single)*
@@ -63,7 +65,7 @@ member: IN | NOT IN | IS IN | IS NOT IN
 ?name: WORD | QUOTED
 ?value: WORD | QUOTED | NUMBER
 
-%declare IF THEN OTHERWISE AND OR NOT IS IN BETWEEN MISSING CF FUZZY DECIDE SETTING
+%declare IF THEN OTHERWISE AND OR NOT IS IN BETWEEN MISSING CF FUZZY DECIDE CLASSES SETTING
 %declare WORD QUOTED NUMBER ORDER UNEQUAL COMMA COLON LPAR RPAR LSQB RSQB LBRACE RBRACE
 """
 _FUZZY = 'Write, say, "fuzzy T is warm from 19 to 25 width 4 parabolic".'
@@ -74,14 +76,19 @@ class _MistakeError(Exception):
 
 
 def read(path: str | os.PathLike[str], encoding: str | None = None) -> RuleSet:
+    return parsed(*text_of(path, encoding))
+
+
+def text_of(path: str | os.PathLike[str], encoding: str | None) -> tuple[str, str]:
+    """A file's text and name."""
     source = open_source(Path(path))
     if len(source.data) > 4 * MOST_CHARACTERS:
         raise _too_long(source.name)
     decode(source, encoding)
-    return parsed(source.data.decode(), source.name)
+    return source.data.decode(), source.name
 
 
-def parsed(text: str, source: str = "The rules") -> RuleSet:
+def parsed(text: str, source: str = UNNAMED) -> RuleSet:
     """
     >>> parsed("IF 1 < x <= 2 THEN class = a CF 0.8").rules[0].condition
     Between(name='x', low=1.0, high=2.0, with_low=False, with_high=True)
@@ -106,8 +113,8 @@ def parsed(text: str, source: str = "The rules") -> RuleSet:
                     raise mistake(source, place, f'"{name}" is given twice. Keep one of the two.')
     if not rules:
         raise mistake(source, None, 'there is no rule. Write, say, "if x > 3 then class is big".')
-    target = settings.pop("decide", None)
-    return RuleSet(tuple(rules), tuple(terms), target, settings, source)
+    target, classes = settings.pop("decide", None), settings.pop("classes", ())
+    return RuleSet(tuple(rules), tuple(terms), target, settings, classes, source)
 
 
 def _too_long(source: str) -> Exception:
@@ -121,7 +128,7 @@ def _statement(words: list[Word], source: str) -> Any:
         for word in words:
             parser.feed_token(Token(word.kind, word.text, None, *word.place))
             at += 1
-        return parser.feed_eof()
+        return parser.feed_token(Token("$END", ""))
     except UnexpectedToken:
         raise mistake(source, *advice(words, at)) from None
     except _MistakeError as error:
@@ -164,6 +171,10 @@ class _Meaning(Transformer[Token, Any]):
 
     def target(self, _: Token, name: Token) -> tuple[str, str]:
         return "decide", name.value
+
+    def classes(self, *words: Token) -> tuple[str, tuple[str, ...]]:
+        names = (each.value for each in words if each.type in ("WORD", "QUOTED", "NUMBER"))
+        return "classes", tuple(dict.fromkeys(names))
 
     def term(self, first: Token, name: Token, _: Token, value: Token, *rest: Token) -> Term:
         said, shape, words = dict[str, float](), "normal", iter(rest)

@@ -9,6 +9,7 @@ from patrec.errors import InputError
 
 CLASS = "class"
 TRUE = "true"  # "fever" is short for "fever is true"
+UNNAMED = "The rules"  # for text that is from no file
 SETTINGS = {"cutoff": 0.2, "threshold": 0.5, "margin": 0.2}  # with their defaults
 
 
@@ -101,7 +102,8 @@ class RuleSet:
     terms: tuple[Term, ...] = ()
     target: str | None = None  # the name whose values are the classes, if it is not plain
     settings: dict[str, float] = field(default_factory=dict)
-    source: str = field(default="The rules", compare=False)
+    classes: tuple[str, ...] = ()  # all of them, in order, if the rules are not to tell
+    source: str = field(default=UNNAMED, compare=False)
 
     def error(self, place: Place | None, sentence: str) -> InputError:
         return mistake(self.source, place, sentence)

@@ -12,7 +12,8 @@ KEYWORDS = {
     for word in ("if", "then", "otherwise", "and", "or", "not", "is", "in", "between", "missing")
 } | {"else": "OTHERWISE", "cf": "CF"}
 # Keywords only where a statement starts, so that a column may be called "threshold".
-OPENERS = {"fuzzy": "FUZZY", "decide": "DECIDE"} | dict.fromkeys(SETTINGS, "SETTING")
+OPENERS = {word: word.upper() for word in ("fuzzy", "decide", "classes")}
+OPENERS |= dict.fromkeys(SETTINGS, "SETTING")
 _SIGNS = {
     **dict.fromkeys(["<", "<=", ">", ">="], "ORDER"),
     **{"=": "IS", "==": "IS", "!=": "UNEQUAL", "<>": "UNEQUAL", ",": "COMMA", ":": "COLON"},

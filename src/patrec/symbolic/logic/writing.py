@@ -31,6 +31,7 @@ def written(rules: RuleSet, heading: str = "") -> str:
     """
     lines = [_remark(line) for line in heading.splitlines()]
     lines += [] if rules.target is None else [f"decide {quoted(rules.target)}"]
+    lines += [f"classes {', '.join(map(_value, rules.classes))}"] if rules.classes else []
     lines += [f"{name} {number_text(value)}" for name, value in rules.settings.items()]
     lines += map(term_text, rules.terms)
     lines += [
