@@ -6,3 +6,5 @@ MOST_CLASSES = 1000
 LONGEST_CELL = 100_000  # characters
 MOST_SYMBOLS = 100_000_000  # of all strings together
 MOST_BYTES = 2**32  # of one data file, unpacked
+
+FAR = 1e100  # new readings are cut off here, so that their squares and products stay finite

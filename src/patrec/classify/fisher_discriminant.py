@@ -7,8 +7,9 @@ from scipy.special import softmax
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from patrec.arrays import FloatArray
-from patrec.classify.linear import FAR, LinearClassifier, one_plane_for_two
+from patrec.classify.linear import LinearClassifier, one_plane_for_two
 from patrec.kernels.pool import single_blas_thread
+from patrec.limits import FAR
 from patrec.stats.fisher import fisher_directions
 from patrec.stats.settings import require_number
 from patrec.stats.validation import require, require_count, validate_new, validate_training

@@ -13,6 +13,7 @@ from patrec.kernels.planes import Planes
 from patrec.kernels.pool import single_blas_thread
 from patrec.kernels.posteriors import most_probable, to_log_posteriors, to_posteriors
 from patrec.kernels.transposing import Frame
+from patrec.limits import FAR
 from patrec.stats.gaussian import Moments, inverse_factors
 from patrec.stats.parameters import checked_priors
 from patrec.stats.settings import require_number
@@ -21,7 +22,6 @@ from patrec.stats.validation import require, validate_new, validate_training
 
 POOLINGS = (0.0, 0.3, 0.7, 1.0)
 SHRINKAGES = (0.001, 0.03, 0.3)
-_FAR = 1e100
 
 
 class GaussianBayes(BayesClassifier):
@@ -106,7 +106,7 @@ class GaussianBayes(BayesClassifier):
 
     def log_likelihoods(self, X: Any) -> FloatArray:
         """ln p(x | class), rows × classes."""
-        X = validate_new(self, X).clip(-_FAR, _FAR)
+        X = validate_new(self, X).clip(-FAR, FAR)
         X = self.scaling_.transform(X)
         scaled = class_log_densities(X, self.scaled_means_, self.factors_, self.n_jobs)
         scaled -= np.log(self.scaling_.scale).sum()
@@ -124,7 +124,7 @@ class GaussianBayes(BayesClassifier):
 
     def _for_rows(self, X: Any, reduce: Callable[[FloatArray], Array]) -> Array:
         X = validate_new(self, X, shape_only=self._is_linear())
-        frame = Frame(self.scaling_.mean, 1 / self.scaling_.scale, _FAR)
+        frame = Frame(self.scaling_.mean, 1 / self.scaling_.scale, FAR)
         scores = discriminants(self.scaled_means_, self.factors_, self._log_priors())
         return for_rows(scores, X, reduce, self.n_jobs, frame, order="F")
 

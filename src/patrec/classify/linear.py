@@ -8,12 +8,12 @@ from scipy.spatial.distance import cdist
 
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.classify.base import Classifier, as_decision_function
+from patrec.limits import FAR
 from patrec.stats.validation import require, validate_new
 
 Scheme: TypeAlias = Literal["argmax", "ovr", "ovo"]
 
 MOST_CLASSES_IN_PAIRS = 200
-FAR = 1e100  # readings are cut off here, so that their products stay finite
 
 
 class LinearClassifier(Classifier):

@@ -10,13 +10,13 @@ from patrec.classify.base import Classifier, as_decision_function
 from patrec.kernels.hull import hull_distances
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import blocks, parallel_map
+from patrec.limits import FAR
 from patrec.stats.sampling import rows_by_class
 from patrec.stats.scaling import Scaling
 from patrec.stats.validation import require, require_count, validate_new, validate_training
 from patrec.stats.whitening import LocalWhitening
 
 _NEGLIGIBLE = 1e-6  # of a squared distance, so that a sample on a hull has a finite score
-_FAR = 1e100  # coordinates are cut off here, so that squares of squares stay finite
 
 
 class LocalHull(Classifier):
@@ -102,9 +102,9 @@ class LocalHull(Classifier):
         Gives squared distances (ks × ridges × rows × classes), and the mean squared spread of the
         neighbours (ks × rows × classes).
         """
-        X = validate_new(self, X).clip(-_FAR, _FAR)
+        X = validate_new(self, X).clip(-FAR, FAR)
         for step in self.steps_:
-            X = np.asarray(step.transform(X)).clip(-_FAR, _FAR)
+            X = np.asarray(step.transform(X)).clip(-FAR, FAR)
         squares = np.empty((len(ks), len(ridges), len(X), len(self.classes_)))
         spreads = np.empty((len(ks), len(X), len(self.classes_)))
 

@@ -10,10 +10,9 @@ from sklearn.exceptions import ConvergenceWarning
 from patrec.arrays import FloatArray
 from patrec.classify.base import Classifier
 from patrec.kernels.pool import single_blas_thread
+from patrec.limits import FAR
 from patrec.stats.scaling import Scaling
 from patrec.stats.validation import require, validate_new, validate_training
-
-_FAR = 1e100
 
 
 class Logistic(Classifier):
@@ -64,7 +63,7 @@ class Logistic(Classifier):
         return self
 
     def class_scores(self, X: Any) -> FloatArray:
-        X = validate_new(self, X).clip(-_FAR, _FAR)
+        X = validate_new(self, X).clip(-FAR, FAR)
         return np.asarray(self.scaling_.transform(X) @ self.coef_.T + self.intercept_)
 
     def predict_proba(self, X: Any) -> FloatArray:

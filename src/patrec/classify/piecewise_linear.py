@@ -6,9 +6,9 @@ import numpy as np
 
 from patrec.arrays import FloatArray
 from patrec.classify.base import Classifier, as_decision_function
-from patrec.classify.linear import FAR
 from patrec.cluster import CMeans
 from patrec.kernels.pool import blocks, single_blas_thread
+from patrec.limits import FAR
 from patrec.stats.fisher import fisher_directions
 from patrec.stats.sampling import rows_by_class
 from patrec.stats.scaling import Scaling

@@ -10,8 +10,9 @@ from sklearn.base import clone
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.classify.base import Classifier, as_decision_function
 from patrec.classify.least_squares import LeastSquares
-from patrec.classify.linear import FAR, LinearClassifier
+from patrec.classify.linear import LinearClassifier
 from patrec.kernels.pool import blocks, single_blas_thread
+from patrec.limits import FAR
 from patrec.stats.axes import spanning_axes
 from patrec.stats.scaling import Scaling
 from patrec.stats.validation import require, require_count, validate_new, validate_training

@@ -8,10 +8,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.classify.base import Classifier, as_decision_function
-from patrec.classify.linear import FAR
 from patrec.kernels.charges import Potential
 from patrec.kernels.pool import blocks, single_blas_thread
 from patrec.kernels.tiles import middle
+from patrec.limits import FAR
 from patrec.stats.scaling import Scaling
 from patrec.stats.settings import (
     keep_history,

@@ -6,9 +6,9 @@ import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.classify.base import Classifier
-from patrec.classify.linear import FAR
 from patrec.evaluate.splits import stratified_folds
 from patrec.kernels.pool import checkpoint, parallel_map, single_blas_thread
+from patrec.limits import FAR
 from patrec.stats.axes import require_decomposable
 from patrec.stats.sampling import rows_by_class, sample_rows
 from patrec.stats.scaling import Scaling

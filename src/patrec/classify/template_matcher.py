@@ -7,10 +7,10 @@ import pandas as pd
 
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.classify.base import Classifier
-from patrec.classify.linear import FAR
 from patrec.errors import InputError, closest_hint
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import blocks
+from patrec.limits import FAR
 from patrec.stats.measures import Measure
 from patrec.stats.sampling import rows_by_class
 from patrec.stats.validation import require, validate_new, validate_training

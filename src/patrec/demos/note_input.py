@@ -10,8 +10,8 @@ import pandas as pd
 from patrec.arrays import Array, FloatArray
 from patrec.data import Dataset
 from patrec.data.source import counted
-from patrec.density.base import FAR
 from patrec.errors import InputError
+from patrec.limits import FAR
 from patrec.signals.packing import Names, pack
 from patrec.stats.validation import require
 

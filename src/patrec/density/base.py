@@ -7,10 +7,9 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import validate_data
 
 from patrec.arrays import FloatArray
+from patrec.limits import FAR
 from patrec.stats.pooled import Pooled
 from patrec.stats.validation import require
-
-FAR = 1e100  # new values are clipped to this, so that their squares stay finite
 
 
 class Density(DensityMixin, BaseEstimator):

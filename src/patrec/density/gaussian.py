@@ -8,8 +8,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import FloatArray
-from patrec.density.base import FAR, Density
+from patrec.density.base import Density
 from patrec.kernels.gaussian import log_densities
+from patrec.limits import FAR
 from patrec.stats.gaussian import (
     LEAST_SHARE,
     inverse_factors,

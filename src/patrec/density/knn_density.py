@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import gammaln
 
 from patrec.arrays import FloatArray
-from patrec.density.base import FAR, Density
+from patrec.density.base import Density
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import blocks
+from patrec.limits import FAR
 from patrec.stats.pooled import Pooled
 from patrec.stats.scaling import Scaling
 from patrec.stats.settings import require_switch, switched

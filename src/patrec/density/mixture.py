@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.cluster.base import count_distinct
-from patrec.density.base import FAR, Density
+from patrec.density.base import Density
 from patrec.density.covariances import (
     CovarianceType,
     compact,
@@ -26,6 +26,7 @@ from patrec.kernels.gaussian import for_rows
 from patrec.kernels.mixture import to_shares
 from patrec.kernels.pool import single_blas_thread
 from patrec.kernels.posteriors import most_probable, to_posteriors
+from patrec.limits import FAR
 from patrec.stats.parameters import checked_array
 from patrec.stats.pooled import Pooled
 from patrec.stats.settings import is_auto, keep_history

@@ -17,12 +17,12 @@ from patrec.features.mapping.moves import Limits, across_planes, among_samples, 
 from patrec.features.mapping.plane import completed, loadings, pls_axes
 from patrec.features.mapping.request import allowed_values, one_row
 from patrec.kernels.pool import single_blas_thread
+from patrec.limits import FAR
 from patrec.stats.sampling import sample_rows
 from patrec.stats.scaling import Scaling
 from patrec.stats.validation import require, validate_new, validate_training
 
 _METHODS = ("auto", "fisher", "pca", "pls")
-_FAR = 1e100
 _MOST_REFERENCES = 2000
 _MARGINS = (1e-6, 1e-4, 1e-2)  # past a boundary, in spreads: the first that survives rounding
 
@@ -111,9 +111,7 @@ class PatternMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def transform(self, X: Any) -> FloatArray:
         """Each sample's point of the plane."""
-        return np.asarray(
-            (validate_new(self, X).clip(-_FAR, _FAR) - self.mean_) @ self.components_.T
-        )
+        return np.asarray((validate_new(self, X).clip(-FAR, FAR) - self.mean_) @ self.components_.T)
 
     def inverse_transform(self, X: Any) -> FloatArray:
         """For each point of the plane, the likeliest of the samples that map to it."""
@@ -227,7 +225,7 @@ class PatternMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return across_planes(normals, needs + margin * np.linalg.norm(normals, axis=1), limits)
 
     def _standard(self, X: FloatArray) -> FloatArray:
-        return np.asarray((X.clip(-_FAR, _FAR) - self.mean_) / self._unit)
+        return np.asarray((X.clip(-FAR, FAR) - self.mean_) / self._unit)
 
     @property
     def _unit(self) -> FloatArray:

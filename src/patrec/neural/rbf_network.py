@@ -9,6 +9,7 @@ from patrec.classify.base import Classifier, as_decision_function
 from patrec.cluster import CMeans
 from patrec.cluster.base import count_distinct
 from patrec.kernels.pool import blocks, checkpoint, parallel_map, single_blas_thread
+from patrec.limits import FAR
 from patrec.stats.sampling import rows_by_class, sample_rows
 from patrec.stats.scaling import Scaling
 from patrec.stats.settings import is_auto, require_number
@@ -26,7 +27,6 @@ _RIDGES = 10 ** np.arange(-8, 0.1, 0.8)  # times a unit's mean sum of squares
 _ROWS_TO_CHOOSE = 4000
 _ROWS_TO_CLUSTER = 20_000
 _CELLS_IN_A_BLOCK = 2**19
-_FAR = 1e100
 
 
 class RBFNetwork(Classifier):
@@ -133,7 +133,7 @@ class RBFNetwork(Classifier):
     def _scaled(self, X: Any) -> FloatArray:
         X = validate_new(self, X)
         with np.errstate(over="ignore"):
-            return self.scaling_.transform(X).clip(-_FAR, _FAR)
+            return self.scaling_.transform(X).clip(-FAR, FAR)
 
     def _blocks(self, X: FloatArray) -> list[slice]:
         return blocks(len(X), 1 + _CELLS_IN_A_BLOCK // len(self.scaled_centers_))

@@ -8,11 +8,11 @@ from sklearn.utils.validation import _check_sample_weight, check_array, validate
 
 from patrec.arrays import FloatArray
 from patrec.kernels.pool import single_blas_thread
+from patrec.limits import FAR
 from patrec.stats.scaling import Scaling
 from patrec.stats.validation import require, validate_new
 
 _KNOTS = 256
-_FAR = 1e100
 
 
 class BatchAlignment(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -81,7 +81,7 @@ class BatchAlignment(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> FloatArray:
-        X = validate_new(self, X).clip(-_FAR, _FAR)
+        X = validate_new(self, X).clip(-FAR, FAR)
         X = self.scaling_.transform(X)
         if self.method == "ranks":
             return _interpolated(X, self.quantiles_, self.levels_)

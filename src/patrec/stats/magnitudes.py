@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from patrec.arrays import BoolArray, FloatArray
+from patrec.limits import FAR
 
 _OF_ONE_SIGN = 0.9
 _FEWEST_FOR_PATTERN = 3  # with fewer magnitudes, their level is too much of what they say
-_FAR = 1e100
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Magnitudes:
 
     def _relative(self, X: FloatArray) -> FloatArray:
         with np.errstate(over="ignore"):
-            return np.asarray(X[:, self.columns] / self.sizes).clip(-_FAR, _FAR)
+            return np.asarray(X[:, self.columns] / self.sizes).clip(-FAR, FAR)
 
     def _with(self, X: FloatArray, magnitudes: FloatArray) -> FloatArray:
         X = X.copy()

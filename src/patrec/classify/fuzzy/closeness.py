@@ -5,10 +5,10 @@ from typing import Any, Literal
 import numpy as np
 
 from patrec.arrays import FloatArray
+from patrec.limits import FAR
 from patrec.stats.validation import require
 
 BY_AREA = ("hamming", "euclidean")
-FAR = 1e100  # widths; its square is still finite
 _FLANK = np.linspace(0, 1, 17)
 
 

@@ -9,13 +9,13 @@ from scipy.special import logsumexp
 from patrec.arrays import FloatArray
 from patrec.classify.fuzzy.closeness import (
     BY_AREA,
-    FAR,
     closeness_by_area,
     in_widths,
     log_closeness,
     log_membership,
 )
 from patrec.kernels.pool import blocks, parallel_map
+from patrec.limits import FAR
 
 # What each setting may be. The first is the default.
 CHOICES = {

@@ -15,6 +15,7 @@ from patrec.columns.screening import columns_to_use, screen
 from patrec.columns.table import named_table
 from patrec.data.source import counted, listed
 from patrec.kernels.pool import blocks
+from patrec.limits import FAR
 from patrec.signals import Recordings, ResponseFeatures
 from patrec.stats.gaps import GapFilling
 from patrec.stats.scaling import GuardedScaling, Scaling
@@ -23,7 +24,6 @@ from patrec.stats.validation import require
 _RESPONSES = ("mean", "peak", "range", "noise", "cosine 1", "cosine 2")
 _FEWEST_APART = 10  # far readings that may be a cluster
 _DONORS, _SURVEYED = 2000, 50_000
-_FAR = 1e100
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Measurements:
         if columns.width == 0:  # all samples are alike
             return cls(columns, values, values, np.empty(0), is_usable, is_usable, use, notes)
 
-        values = values.clip(-_FAR, _FAR, out=values)
+        values = values.clip(-FAR, FAR, out=values)
         random = np.random.default_rng(0)
         survey = np.sort(random.permutation(np.flatnonzero(is_usable))[:_SURVEYED])
         wild = _wild_cells(values, GuardedScaling.fit(values[survey]))

@@ -7,9 +7,9 @@ import numpy as np
 
 from patrec.arrays import BoolArray, FloatArray
 from patrec.features.amounts.factors import Factors
+from patrec.limits import FAR
 from patrec.stats.scaling import GuardedScaling
 
-_FAR = 1e100
 _REDUNDANT = 0.1  # the share of its variance that the factors leave unexplained
 _WILD = 0.5  # spans outside the training range
 _MOST_WILD = 0.25  # of a row
@@ -68,7 +68,7 @@ def _bent(X: FloatArray, knees: FloatArray) -> FloatArray:
     if not bends.any():
         return X
     with np.errstate(over="ignore"):
-        return np.where(bends, np.arcsinh((X / np.where(bends, knees, 1)).clip(-_FAR, _FAR)), X)
+        return np.where(bends, np.arcsinh((X / np.where(bends, knees, 1)).clip(-FAR, FAR)), X)
 
 
 @dataclass(frozen=True)
