@@ -37,9 +37,9 @@ class Drawing:
         drawings = {}
         for at in wanted.tolist():
             own = slice(*edges[at : at + 2])
-            matrix = np.zeros((graphs.node_counts[at],) * 2, np.uint64)
+            matrix: Keys = np.zeros((graphs.node_counts[at],) * 2, np.uint64)
             matrix[*graphs.ends[own].T] = graphs.edge_keys[own] | np.uint64(1)
-            matrix = matrix if graphs.directed else matrix | matrix.T
+            matrix[:] = matrix if graphs.directed else matrix | matrix.T
             drawings[at] = cls(colours[:, nodes[at] : nodes[at + 1]], matrix, graphs.directed)
         return drawings
 
