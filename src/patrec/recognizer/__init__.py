@@ -7,6 +7,7 @@ one fitted set of these. The `search` picks settings and calibrates on held-out 
 
 from patrec.recognizer.estimator import Recognizer
 from patrec.recognizer.methods import METHODS
+from patrec.recognizer.rule_finding import FoundRules, find_rules
 from patrec.recognizer.selecting import Selection, select_features
 
-__all__ = ["METHODS", "Recognizer", "Selection", "select_features"]
+__all__ = ["METHODS", "FoundRules", "Recognizer", "Selection", "find_rules", "select_features"]

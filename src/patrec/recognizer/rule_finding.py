@@ -204,6 +204,8 @@ def _attributes(material: Material) -> tuple[pd.DataFrame, list[str]]:
             notes[notes.index(str(each))] = f"Copies of other columns: {listed(each.columns)}."
         elif each.kind == "categories":
             notes.remove(str(each))
+        elif each.kind in ("give-away", "confounded"):
+            notes[notes.index(str(each))] = f"{each.text} If that is not wanted, use --ignore."
     return rows, notes
 
 
@@ -232,12 +234,19 @@ def _held_out(
         return None
     right, accepted = right[is_tested], accepted[is_tested]
     interval = cross_validated_interval(right, split.units[is_tested], labels[is_tested])
-    shares = np.mean([right & accepted, ~right & accepted, ~accepted], axis=1).tolist()
+    correct, wrong, rejected = np.mean(
+        [right & accepted, ~right & accepted, ~accepted], axis=1
+    ).tolist()
     folds = f"{len(np.unique(split.folds[split.tested]))}-fold cross-validation"
     if not is_tested[split.tested].all():
         folds = f"{is_tested.sum():,} rows of a {folds}"
     return HeldOut(
-        float(right.mean()), interval, *shares, f"{folds} ({split.kind}): {split.reason}"
+        float(right.mean()),
+        interval,
+        correct,
+        wrong,
+        rejected,
+        f"{folds} ({split.kind}): {split.reason}",
     )
 
 

@@ -7,7 +7,7 @@ from patrec.symbolic import RoughBPClassifier, RoughClassifier, RuleClassifier
 class _Rough(Method):
     name, description = "rough", "rough-set rules that a person can read"
     space = "unfilled"
-    most_rows = 10_000
+    most_rows = 5000
     keeps_order = True  # the rules are shown
 
     def build(self, setting: Setting, task: Task) -> RoughClassifier:

@@ -40,7 +40,8 @@ class Attribute:
         """A value for each code; a gap stands in for a new category."""
         if self.categories is not None:
             return np.array([*self.categories, np.nan, np.nan], object)
-        return np.r_[self.cuts, np.nextafter(self.cuts.max(initial=0), np.inf), np.nan, np.nan]
+        above = np.nextafter(self.cuts.max(initial=0), np.inf)
+        return np.append(self.cuts, [above, np.nan, np.nan])
 
     def codes(self, cells: Cells, place: int) -> Array:
         dtype = np.min_scalar_type(self.gap + 1)

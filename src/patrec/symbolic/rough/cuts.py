@@ -69,7 +69,8 @@ def entropy_cuts(
     lows, highs = gaps_between(values, int(np.clip(_MOST_COUNTS // width, 2, _MOST_CANDIDATES)))
     cells = (np.searchsorted(lows, values) + 1) * width + context * shape[1] + labels
     below = np.bincount(cells, minlength=(len(lows) + 2) * width).reshape(-1, *shape).cumsum(axis=0)
-    found, spans = [], [(0, len(lows) + 1)]
+    found: list[int] = []
+    spans = [(0, len(lows) + 1)]
     while spans:
         start, stop = spans.pop()
         if stop - start < 2:

@@ -18,7 +18,8 @@ def greedy_reduct(
     """Add the column that removes most entropy for its cost; then drop those no longer needed."""
     prices = np.ones(len(columns)) if costs is None else costs + 1e-9 * (costs.max() or 1)
     rows = np.argsort(labels, kind="stable")
-    blocks, left = np.zeros(len(rows), np.int64), [*range(len(columns))]
+    blocks: IntArray = np.zeros(len(rows), np.int64)
+    left = [*range(len(columns))]
     chosen: list[int] = []
     while (mixed := is_mixed(blocks, labels[rows])).any():
         order = np.flatnonzero(mixed)[np.argsort(blocks[mixed], kind="stable")]

@@ -70,9 +70,12 @@ def _validated_price(
         vote = Vote(
             candidates, labels, rows, covers(candidates, class_goals(labels, rows), False)[0]
         )
+        least = latest = len(held)
         for price in _PRICES:
-            vote.prune(price)
-            yield vote.errors(held)
+            if latest <= 1.3 * least + 20:  # beyond that, it only gets worse
+                vote.prune(price)
+                least = min(least, latest := vote.errors(held))
+            yield latest
 
     threads = n_jobs if candidates.bins.size > 100_000 else 1
     wrong = np.sum(parallel_map(lambda fold: [*errors(fold)], range(n_tested), threads), axis=0)

@@ -94,7 +94,7 @@ class RoughBPClassifier(Classifier):
         self.fillings_ = np.zeros(len(places))
         for at, place in enumerate(places):
             if self.attributes_[at].categories is None:
-                values = pd.Series(cells.numbers(place))
+                values = pd.Series(cells.numbers(place).clip(-1e300, 1e300))
                 self.fillings_[at] = np.nan_to_num(values.quantile(0.5, "lower"))
         self.network_ = self._trained(self._inputs(cells, places), labels, boundary)
         return self
@@ -169,7 +169,7 @@ class RoughBPClassifier(Classifier):
         parts = []
         for at, (attribute, place) in enumerate(zip(self.attributes_, places, strict=True)):
             if attribute.categories is None:
-                gaps = np.isnan(values := cells.numbers(place))
+                gaps = np.isnan(values := cells.numbers(place).clip(-1e300, 1e300))
                 parts.append(
                     np.c_[np.where(gaps, self.fillings_[at], values), gaps][:, : widths[at]]
                 )

@@ -34,6 +34,7 @@ class Vote:
         self.is_training = np.zeros(len(labels), bool)
         self.is_training[rows] = True
         self.evidence = np.zeros((len(labels), self.n_classes))
+        self.leaders, self.top = np.zeros(len(labels), np.int64), np.zeros(len(labels))
         self.rules: dict[int, tuple[Draft, IntArray, float]] = {}
         for key, draft in enumerate(drafts):
             covered = np.flatnonzero(self._holding(draft.conditions).all(axis=0))
@@ -47,11 +48,11 @@ class Vote:
     def drafts(self) -> list[Draft]:
         return [each[0] for each in self.rules.values()]
 
-    def answers(self, evidence: FloatArray) -> IntArray:
-        return np.where(evidence.any(axis=1), evidence.argmax(axis=1), self.default)
+    def answers(self, rows: IntArray) -> IntArray:
+        return np.where(self.top[rows] > 0, self.leaders[rows], self.default)
 
     def errors(self, rows: IntArray) -> int:
-        return int(np.count_nonzero(self.answers(self.evidence[rows]) != self.labels[rows]))
+        return int(np.count_nonzero(self.answers(rows) != self.labels[rows]))
 
     def prune(self, price: float) -> None:
         """Lower errors + price · (rules + conditions), one change at a time, least rules first."""
@@ -60,7 +61,7 @@ class Vote:
             changed = [self._shorten(key, price) for key in keys]
             changed += [self._widen(key, price) for key in keys]
             changed += [self._drop(key, price) for key in keys]
-            left = self.labels[self.is_training & ~self.evidence.any(axis=1)]
+            left = self.labels[self.is_training & (self.top == 0)]
             counts = np.bincount(left, minlength=self.n_classes)
             if counts.max() > counts[self.default]:
                 self.default = int(counts.argmax())
@@ -130,15 +131,18 @@ class Vote:
 
     def _harms(self, label: int, rows: IntArray, change: float | FloatArray) -> FloatArray:
         """1 for each training row that the change in evidence makes wrong, and −1 if right."""
-        evidence, truth = self.evidence[rows], self.labels[rows]
-        was_right = self.answers(evidence) == truth
-        evidence[:, label] += change
-        harms = was_right - 1.0 * (self.answers(evidence) == truth)
-        return np.asarray(harms * self.is_training[rows])
+        leaders, top, truth = self.leaders[rows], self.top[rows], self.labels[rows]
+        before, own = self.answers(rows), self.evidence[rows, label] + change
+        after = np.where((own > top) | ((own == top) & (label < leaders)), label, before)
+        if len(falling := np.flatnonzero((leaders == label) & (own < top))):
+            evidence = self.evidence[rows[falling]]
+            evidence[:, label] = own[falling]
+            after[falling] = np.where(evidence.any(axis=1), evidence.argmax(axis=1), self.default)
+        return np.asarray(((before == truth) - 1.0 * (after == truth)) * self.is_training[rows])
 
     def _intrusions(self, label: int, rows: IntArray) -> FloatArray:
-        evidence, truth = self.evidence[rows], self.labels[rows]
-        is_taken = (self.answers(evidence) == truth) & evidence.any(axis=1) & (truth != label)
+        truth = self.labels[rows]
+        is_taken = (self.leaders[rows] == truth) & (self.top[rows] > 0) & (truth != label)
         return np.asarray(_INTRUSION * (is_taken & self.is_training[rows]))
 
     def _weight(self, label: int, covered: IntArray) -> float:
@@ -150,11 +154,16 @@ class Vote:
 
     def _enter(self, key: int, draft: Draft, covered: IntArray, own: float) -> None:
         self.rules[key] = draft, covered, own
-        self.evidence[covered, draft.label] += own
+        self._add(draft.label, covered, own)
 
     def _leave(self, key: int) -> None:
         draft, covered, own = self.rules.pop(key)
-        self.evidence[covered, draft.label] -= own
+        self._add(draft.label, covered, -own)
+
+    def _add(self, label: int, rows: IntArray, change: float) -> None:
+        self.evidence[rows, label] += change
+        self.leaders[rows] = leaders = self.evidence[rows].argmax(axis=1)
+        self.top[rows] = self.evidence[rows, leaders]
 
 
 def minimal(candidates: Candidates, goal: Goal, drafts: Sequence[Draft]) -> list[Draft]:
