@@ -34,6 +34,8 @@ def test_every_spelling_gives_the_same_grammar(text):
     [
         ("E -> TE'\nE' -> +TE' | ε\nT -> i", "i+i"),
         ("S -> 0S1 | S2\nS2 -> 2", "00211"),
+        ("S -> aA1\nA -> b\nA1 -> c", "ac"),
+        ("S -> a,S | a ';'", "a,a;"),
         ("<a sum> ::= <a sum> + 1 | 1", "1+1"),
         ("wave -> rise 'ff' fall\nrise -> u\nfall -> 'D'", "uffD"),
         ("句子 -> 名词 '跑'\n名词 -> 猫 | 狗", "狗跑"),
@@ -47,11 +49,18 @@ def test_names_and_terminals_are_told_apart(text, string):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 @pytest.mark.parametrize(
     "text",
-    ["S → aSb | ε", "S → ab", "S -> aS | ε", "S -> aS | λ", "# 波形\n波 → 升 降\n升 → u\n降 → d"],
+    ["S → aSb | ε", "S -> aS | ε", "S -> aS | λ", "# 波形\n波 → 升 降\n升 → u\n降 → d"],
 )
 def test_files_are_read_in_any_usual_encoding(text, encoding, tmp_path):
     (path := tmp_path / "wave.txt").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert Grammar.read(path) == Grammar(text)
+
+
+def test_a_misread_arrow_points_to_the_encoding(tmp_path):
+    (path := tmp_path / "wave.txt").write_bytes("S → ab".encode("gbk"))
+    with pytest.raises(InputError, match=r"line 1, column 3.*encoding may be the cause.*encoding="):
+        Grammar.read(path)
+    assert Grammar.read(path, encoding="gbk") == Grammar("S -> ab")
 
 
 @pytest.mark.parametrize(
@@ -75,6 +84,13 @@ def test_files_are_read_in_any_usual_encoding(text, encoding, tmp_path):
         ("S -> a\u200b", 1, 7, "invisible"),
         (r"S -> 'a\q'", 1, 8, "backslash"),
         ("\nS -> a S", 2, 1, "ever ends"),
+        ("S -> aS ∣ b", 1, 9, "looks like | or ε"),
+        ("S -> aS | ɛ", 1, 11, "looks like | or ε"),
+        ("S -> aS | Λ", 1, 11, '"Λ" has no production'),
+        ("S -> aA;\nA -> b;", 1, 8, "needs no ;"),
+        ("S -> ab // both", 1, 9, "starts with #"),
+        ("S ->\n  | a\n  | b", 2, 3, "write ε"),
+        ("S -> a |\n  | b", 2, 3, "write ε"),
         ("# nothing", 1, 1, "no production"),
     ],
 )

@@ -59,7 +59,6 @@ def adopted(
     written = kind(clone(given.method).fit(table, y))
     columns = written.columns(None if table is None else named_table(table))
     classes, used = written.classifier.classes_, list(columns.names)
-    require(bool(used), "No rule tests a column. Add one.")
     names = used if table is None else list(named_table(table).columns)
     if data and y is None and names[-1] not in used and _names_classes(data.X[names[-1]], classes):
         y = as_text(data.X[names.pop()])

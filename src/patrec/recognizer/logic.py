@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from os import PathLike
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,11 @@ from patrec.data.source import counted, listed
 from patrec.data.spellings import meaning
 from patrec.errors import InputError, closest_hint
 from patrec.recognizer.written import Written, bounds_around
-from patrec.symbolic.logic.classifier import RuleClassifier
+from patrec.symbolic.logic.classifier import NO_COLUMN, RuleClassifier
 from patrec.symbolic.logic.facts import asked_of, columns_for, columns_of
+from patrec.symbolic.logic.rules import UNNAMED
 from patrec.symbolic.logic.words import is_number
+from patrec.symbolic.text import mistake
 
 _ANYTHING = (-1e300, 1e300)
 
@@ -34,7 +37,9 @@ class WrittenRules(Written):
 
     def columns(self, table: pd.DataFrame | None) -> Columns:
         inputs, facts = self.classifier.knowledge.inputs, self.classifier.facts or {}
-        needed = list(columns_for(inputs, facts))
+        if not (needed := list(columns_for(inputs, facts))):
+            rules = self.classifier.rules
+            raise mistake(str(rules) if isinstance(rules, PathLike) else UNNAMED, None, NO_COLUMN)
         found = (
             {name: name for name in needed}
             if table is None

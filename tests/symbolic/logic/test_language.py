@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from patrec.errors import InputError
-from patrec.symbolic.logic.parsing import MOST_CHARACTERS, parsed, read
+from patrec.errors import DataNote, InputError
+from patrec.symbolic import RuleClassifier
+from patrec.symbolic.logic.parsing import parsed
 from patrec.symbolic.logic.rules import (
+    MOST_CHARACTERS,
     AllOf,
     Among,
     AnyOf,
@@ -21,6 +23,7 @@ from patrec.symbolic.logic.rules import (
 )
 from patrec.symbolic.logic.words import KEYWORDS, MOST_NESTING
 from patrec.symbolic.logic.writing import written
+from patrec.symbolic.text import file_text
 
 QUICK = settings(max_examples=100, deadline=None, derandomize=True, database=None)
 AWKWARD = [
@@ -48,6 +51,11 @@ conditions = st.recursive(
     ),
     max_leaves=4,
 )
+
+
+def read(path):
+    with file_text(path, None, MOST_CHARACTERS) as (text, name):
+        return parsed(text, name)
 
 
 def condition_of(text):
@@ -78,6 +86,9 @@ def test_any_name_survives_a_file(tmp_path):
         ("1 < x <= 2", "x in (1, 2]"),
         ("1 < x <= 2", "2 ≥ x > 1"),
         ("1 <= x <= 2", "x is between 1 and 2"),
+        ("not 1 <= x <= 2", "x is not between 1 and 2"),
+        ("not 1 <= x <= 2", "x not between 1 and 2"),
+        ('ion is "Na+"', "ion is Na+"),
         ("x > -1", "−1＜x"),
         ("x >= 1", "x in [1, ∞)"),
         ("not c is red", "c != red"),
@@ -119,6 +130,13 @@ def test_files_as_people_save_them(tmp_path, encoding, ending):
         ("if x > 3 then class is very big", 29, "in quotes"),
         ("if x > 3,5 then a", 9, "decimal point"),
         ("if x > 3mm then a", 8, "no unit"),
+        ("if x > y then a", 8, "cannot be a column"),
+        ("if c is red|green then a", 12, "{red, green}"),
+        ("if c=red&big then a", 9, '"and"'),
+        ("if ¬p then a", 4, '"not"'),
+        ("if x≈3 then a", 5, "no sign"),
+        ("if x then a else b", 13, "a line of its own"),
+        ("else if x then a", 6, "no condition"),
         ("if x => 3 then a", 6, "Compare with"),
         ("if (x > 3 then a", 11, 'Close the "(" of column 4'),
         ("if x > 3) then a", 9, "No bracket is open"),
@@ -141,6 +159,16 @@ def test_files_as_people_save_them(tmp_path, encoding, ending):
 def test_a_mistake_is_reported_by_line_and_column_with_the_remedy(text, column, remedy):
     with pytest.raises(InputError, match=f"line 3, column {column}: .*{re.escape(remedy)}"):
         parsed(f"# first\nif y then b\n{text}\nif z then c")
+
+
+def test_a_guessed_encoding_is_said_and_blamed_for_a_misread_sign(tmp_path):
+    (path := tmp_path / "rules.txt").write_bytes("if 温度 > 3 then class is 高".encode("gbk"))
+    with pytest.warns(DataNote, match="read as gb18030"):
+        RuleClassifier(path).fit()
+    path.write_bytes("if x ≤ 3 then class is a".encode("mac_roman"))
+    with pytest.raises(InputError, match=r"line 1, column 6.*encoding may be.*--encoding"):
+        RuleClassifier(path).fit()
+    assert "≤" in RuleClassifier(path, encoding="mac_roman").fit().rules_
 
 
 def test_rule_text_is_never_run(tmp_path):

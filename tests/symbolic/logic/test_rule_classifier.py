@@ -328,3 +328,40 @@ def test_another_classifier_gives_facts_and_is_kept_in_clones_and_files(tmp_path
     ]:
         with pytest.raises(InputError, match=message):
             ruled(rules.replace(old, new), facts={"nose": nose})
+
+
+@pytest.mark.parametrize("other", ["", "if f is yes then p", "if f then p", "if f is no then p"])
+@pytest.mark.parametrize(
+    ("test", "matches"),
+    [
+        ("f", "yes YES y true 1"),
+        ("f is TRUE", "yes YES y true 1"),
+        ("f is false", "no No False 0"),
+        ("f is 1", "true 1"),
+        ("f is yes", "yes"),
+    ],
+)
+def test_what_a_value_matches_does_not_depend_on_other_rules(test, matches, other):
+    cells = ["yes", "YES", "y", "true", "1", "no", "No", "False", "0", "2"]
+    holds = ruled(f"if {test} then class is a", other).backward(table(f=cells), "a")
+    assert [cell for cell, each in zip(cells, holds, strict=True) if each] == matches.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("fuzzy T is hot from 9 width 1\nif t is hot then class is a", 'is for "T", not "t"'),
+        ("if x then s is Hot\nif y then s is hot\nif s is hot then class is a", "one way"),
+        ("if x then hot is TRUE\nif y then hot\nif hot then class is a", "one way"),
+        ("if x then hot\nelse cold\nif cold or hot then class is a", "would always hold"),
+    ],
+)
+def test_a_slip_that_would_quietly_change_the_answers_is_refused(text, remedy):
+    with pytest.raises(InputError, match=f"line 2, .*{remedy}"):
+        ruled(text)
+
+
+@pytest.mark.parametrize("X", [None, table(x=[1, 2])])
+def test_a_default_alone_makes_no_model_and_says_why(X):
+    with pytest.raises(InputError, match='An "otherwise" alone'):
+        patrec.Recognizer(RuleClassifier("else class is a")).fit(X)

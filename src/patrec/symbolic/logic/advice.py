@@ -1,8 +1,8 @@
 """What to tell somebody whose statement the grammar does not take."""
 
 from patrec.errors import closest_hint
-from patrec.symbolic.logic.rules import Place
 from patrec.symbolic.logic.words import KEYWORDS, OPENERS, Word
+from patrec.symbolic.text import Place
 
 _RULE = 'A rule reads "if x > 3 and colour is red then class is big cf 0.8".'
 _QUOTE = "Put a name or value in quotes if it has spaces or signs in it."
@@ -41,6 +41,12 @@ def _remedy(words: list[Word], at: int) -> str:
     opened = _unclosed(words[:at])
     if kinds[at - 1 : at + 2] == ["NUMBER", "COMMA", "NUMBER"]:
         return "Write a number with a decimal point, and without commas."
+    if (kind == "OTHERWISE" and is_concluded and last.kind not in _NEEDS) or (
+        kind == "IF" and last.kind == "OTHERWISE"
+    ):
+        return 'A default has a line of its own and no condition: "otherwise class is small".'
+    if kind in _NAMES and last.kind == "ORDER" and kinds[at - 2] in _NAMES:
+        return f'Write a number after "{last.text}", with no unit or quotes. It cannot be a column.'
     if is_concluded and kind == "NOT":
         return 'To speak against a conclusion, give it a certainty below 0, such as "cf -1".'
     if word and last.kind in _NEEDS:

@@ -3,8 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
@@ -29,12 +28,17 @@ from patrec.symbolic.logic.inputs import check_kind
 from patrec.symbolic.logic.knowledge import Knowledge, knowledge_of
 from patrec.symbolic.logic.planning import Plan, planned
 from patrec.symbolic.logic.proofs import Proofs
-from patrec.symbolic.logic.rules import SETTINGS, TRUE, UNNAMED, Fact
+from patrec.symbolic.logic.rules import MOST_CHARACTERS, SETTINGS, TRUE, UNNAMED, Fact
 from patrec.symbolic.logic.verdicts import Verdicts, judged
 from patrec.symbolic.logic.writing import fact_text
+from patrec.symbolic.text import file_text
 
 Result = TypeVar("Result")
 _BLOCK_ROWS, _BLOCK_BYTES = 2**15, 2**26
+NO_COLUMN = (
+    'no rule tests a column, so every sample would get the same answer. An "otherwise" alone '
+    'makes no model. Add a rule such as "if x > 3 then class is big".'
+)
 
 
 class RuleClassifier(Classifier):
@@ -118,20 +122,16 @@ class RuleClassifier(Classifier):
         """With written rules, X only shows the columns, and y the labels' type."""
         for name in SETTINGS:
             require_number(name, getattr(self, name), zero=True, most=1, auto=True)
-        if self.rules is None:
+        given, classes = self.rules, None
+        if given is None:
             require(not self.facts, "facts are for written rules. Give those too.")
-            (text, classes), source = acquired(X, y, self.random_state, self.n_jobs), UNNAMED
-        else:
-            (text, source), classes = self._text(), None
-        with _naming(source):
+            given, classes = acquired(X, y, self.random_state, self.n_jobs)
+        with _opened(given, self.encoding) as (text, source), _naming(source):
             knowledge = knowledge_of(text)
             check_facts(self.facts or {}, knowledge)
             planned(knowledge, tuple(knowledge.classes.values()))
             needed = columns_for(knowledge.inputs, self.facts or {})
-            require(
-                bool(needed) or X is not None,
-                f'{source}: no rule tests a column. Add one, such as "if x > 3 then class is big".',
-            )
+            require(bool(needed) or X is not None, f"{source}: {NO_COLUMN}")
             table = None if X is None else as_table(X)
             if table is not None:
                 names = [*table.columns] if has_names(table) else numbered(table.shape[1])
@@ -215,18 +215,6 @@ class RuleClassifier(Classifier):
         threads = self.n_jobs if n_jobs is None else n_jobs
         parts = self._by_blocks(encoded, self._plan(), lambda run, _: self._judged(run), threads)
         return Verdicts(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _text(self) -> tuple[str, str]:
-        """And the name of its source."""
-        rules = self.rules
-        if not isinstance(rules, str | os.PathLike):
-            raise InputError("rules must be the text of some rules, or the path of their file.")
-        is_text = isinstance(rules, str) and re.search(r"(?i)\n|(^|\s)(if|then|otherwise)\s", rules)
-        if is_text and not os.path.isfile(rules):  # noqa: PTH113, as Path fails on long text
-            return str(rules), UNNAMED
-        from patrec.symbolic.logic.parsing import text_of
-
-        return text_of(Path(rules), self.encoding)
 
     def _names(self, table: pd.DataFrame) -> list[str]:
         trained = getattr(self, "feature_names_in_", None)
@@ -312,6 +300,18 @@ class RuleClassifier(Classifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _opened(rules: Any, encoding: str | None) -> AbstractContextManager[tuple[str, str]]:
+    """The text, and the name of its source."""
+    if not isinstance(rules, str | os.PathLike):
+        raise InputError("rules must be the text of some rules, or the path of their file.")
+    is_text = isinstance(rules, str) and re.search(
+        r"(?i)\n|(^|\s)(if|then|otherwise|else)\s", rules
+    )
+    if is_text and not os.path.isfile(rules):  # noqa: PTH113, as Path fails on long text
+        return nullcontext((str(rules), UNNAMED))
+    return file_text(rules, encoding, MOST_CHARACTERS)
 
 
 def _found(

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,12 @@ from patrec.columns.table import Column, as_numbers, as_text, is_plain_number
 from patrec.data.cells import tidy
 from patrec.data.spellings import meaning
 from patrec.errors import closest_hint
-from patrec.symbolic.logic.rules import TRUE, Among, Between, Missing, Place, RuleSet, Term, Test
+from patrec.symbolic.logic.rules import TRUE, Among, Between, Missing, RuleSet, Term, Test
 from patrec.symbolic.logic.words import is_number
+from patrec.symbolic.text import Place
 
-_YES = ("yes", "y", "是")
+# In any letter case, "true" and "false" also match these, besides 1 and 0.
+_ANSWERS = {TRUE: ("yes", "y", "是"), "false": ("no", "n", "否")}
 
 
 @dataclass
@@ -48,7 +51,7 @@ class Input:
     def absent_from(self, column: Column) -> list[str]:
         """The values that the rules name, and no cell has."""
         present = set(self.encode(column).tolist())
-        return [each for each in self.values if self._code(each) not in present]
+        return [each for each in self.values if present.isdisjoint(self._codes(each))]
 
     def degree(self, test: Test, x: FloatArray) -> Array:
         """How far it holds: true or false, or from 0 to 1 if it is fuzzy. At a gap, not at all."""
@@ -57,7 +60,8 @@ class Input:
         if isinstance(test, Between):
             above = x >= test.low if test.with_low else x > test.low
             return above & (x <= test.high if test.with_high else x < test.high)
-        crisp = [self._code(each) for each in test.values if each not in self.terms]
+        values = (each for each in test.values if each not in self.terms)
+        crisp = [code for each in values for code in self._codes(each)]
         degree = x == crisp[0] if len(crisp) == 1 else np.isin(x, crisp)
         for term in (self.terms[each] for each in test.values if each in self.terms):
             u = in_widths(_beyond(term, x), np.array(term.width))
@@ -71,32 +75,30 @@ class Input:
         span = min(max(self.limits) - min(self.limits), 1e300) or abs(self.limits[0]) or 1
         ranges: list[Between | Term] = [test] if isinstance(test, Between) else []
         for each in test.values if isinstance(test, Among) else ():
-            ranges.append(self.terms.get(each) or Between("", self._code(each), self._code(each)))
+            ranges.append(self.terms.get(each) or Between("", at := self._codes(each)[0], at))
         distance = np.min([_beyond(each, x) for each in ranges], axis=0)
         return np.asarray(np.nan_to_num(span / (span + distance)))
 
-    def _code(self, value: str) -> float:
-        return float(meaning(value)) if self.is_number else self._places[tidy(value)]
+    def _codes(self, value: str) -> list[float]:
+        """Of the cells that it matches, whatever else the rules name."""
+        if self.is_number:
+            return [float(meaning(value))]
+        codes = [self._places[meaning(tidy(value))]]
+        if answers := _ANSWERS.get(value.lower()):
+            codes += [at for each, at in self._places.items() if each.lower() in answers]
+        return [*map(float, codes)]
 
     def _place_of(self, cell: object, other: int) -> float:
-        """As the rules spell it, or else as another program would save that: 1.0 for 1."""
-        if not isinstance(cell, str):
-            return np.nan
-        if cell in self._places:
-            return self._places[cell]
-        if TRUE in self._places and cell.lower() in _YES:
-            return self._places[TRUE]
-        return self._by_meaning.get(meaning(cell), other)
+        return self._places.get(meaning(cell), other) if isinstance(cell, str) else np.nan
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        """Spellings of one number or truth value share a place."""
-        return {tidy(each): self._by_meaning[meaning(tidy(each))] for each in self.values}
-
-    @cached_property
-    def _by_meaning(self) -> dict[str, int]:
-        meanings = sorted({meaning(tidy(each)) for each in self.values})
-        return {each: at for at, each in enumerate(meanings)}
+        """By meaning, so that the spellings of one number or truth value share a place."""
+        meanings = {meaning(tidy(each)) for each in self.values}
+        for each in self.values:
+            for answer in _ANSWERS.get(each.lower(), ()):
+                meanings |= set(map("".join, product(*zip(answer, answer.upper(), strict=True))))
+        return {each: at for at, each in enumerate(sorted(meanings))}
 
 
 def inputs_of(
@@ -121,11 +123,15 @@ def inputs_of(
             raise rules.error(term.place, sentence)
         each.is_number = True
         each.limits += [term.low, term.high]
+    sets = {(term.name.casefold(), term.value): term for term in rules.terms}
     for test in tests:
         each = inputs[test.name]
         for value in test.values if isinstance(test, Among) else ():
             if value in each.terms:
                 continue
+            if alike := sets.get((test.name.casefold(), value)):
+                sentence = f'the fuzzy set "{value}" is for "{alike.name}", not "{test.name}".'
+                raise rules.error(test.place, f"{sentence} Spell the name one way.")
             each.values.setdefault(value, test.place)
             if each.is_number and not is_number(meaning(value)):
                 raise rules.error(test.place, _no_number(each, value))

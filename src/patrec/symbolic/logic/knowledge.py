@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from patrec.data.source import listed
+from patrec.data.spellings import meaning
 from patrec.errors import closest_hint
 from patrec.limits import MOST_CLASSES
 from patrec.symbolic.logic.inputs import Input, inputs_of
@@ -12,7 +13,6 @@ from patrec.symbolic.logic.rules import (
     TRUE,
     Among,
     Fact,
-    Place,
     Rule,
     RuleSet,
     Test,
@@ -20,6 +20,7 @@ from patrec.symbolic.logic.rules import (
 )
 from patrec.symbolic.logic.words import is_number
 from patrec.symbolic.logic.writing import fact_text, rule_text
+from patrec.symbolic.text import Place
 
 
 class Knowledge:
@@ -37,6 +38,7 @@ class Knowledge:
         tests = [test for rule in rule_set.rules for test, _ in leaves(rule.condition)]
         self._check_names()
         self.classes = self._classes({test.name for test in tests})
+        self._check_values()
         for test in tests:
             self._check_test(test)
         self.defaults = self._defaults()
@@ -81,6 +83,16 @@ class Knowledge:
             if (other := spelled.setdefault(name.casefold(), name)) != name:
                 sentence = f'"{name}" is also concluded as "{other}". Spell it one way.'
                 raise self.error(rule.place, sentence)
+
+    def _check_values(self) -> None:
+        """Classes are exempt, as labels may differ in just this way."""
+        classes, spelled = set(self.classes.values()), dict[tuple[str, str], Fact]()
+        for rule in self.rule_set.rules:
+            fact = rule.conclusion
+            other = spelled.setdefault((fact.name, meaning(fact.value).casefold()), fact)
+            if other != fact and fact not in classes:
+                sentence = f'"{fact_text(fact)}" is also concluded as "{fact_text(other)}".'
+                raise self.error(rule.place, f"{sentence} Spell it one way.")
 
     def _check_test(self, test: Test) -> None:
         if test.name not in self.values:
@@ -146,6 +158,12 @@ class Knowledge:
             if (first := seen.setdefault(question, rule)) is not rule:
                 line = (first.place or Place(0, 0)).line
                 raise self.error(rule.place, f'line {line} has an "otherwise" too. Keep one.')
+            if question and self.values[question] == [TRUE] and not self.rules[rule.conclusion]:
+                raise self.error(
+                    rule.place,
+                    f'"{question}" would always hold, as a default only yields to rules for its '
+                    f'own name. Write "if not … then {fact_text(rule.conclusion)}".',
+                )
         return {rule.conclusion: rule for rule in seen.values()}
 
 

@@ -1,18 +1,16 @@
 """From text to a `RuleSet`. The text only ever meets this grammar, and is never run."""
 
 import math
-import os
 import re
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedToken, v_args
 
-from patrec.data.source import decode, open_source
 from patrec.symbolic.logic.advice import advice
 from patrec.symbolic.logic.rules import (
+    MOST_CHARACTERS,
     TRUE,
     UNNAMED,
     AllOf,
@@ -23,15 +21,13 @@ from patrec.symbolic.logic.rules import (
     Fact,
     Missing,
     Not,
-    Place,
     Rule,
     RuleSet,
     Term,
-    mistake,
 )
 from patrec.symbolic.logic.words import Word, is_number, statements
+from patrec.symbolic.text import Place, check_length, mistake
 
-MOST_CHARACTERS = 2**22
 MOST_RULES = 20_000
 
 # Of one statement. `words` finds the terminals.
@@ -57,7 +53,7 @@ test: name                                           -> holds
     | name same MISSING                              -> missing
     | name ORDER NUMBER                              -> limit
     | NUMBER ORDER name [ORDER NUMBER]               -> limits
-    | name IS? BETWEEN NUMBER AND NUMBER             -> between
+    | name IS? NOT? BETWEEN NUMBER AND NUMBER        -> between
     | name member (LPAR | LSQB) NUMBER COMMA NUMBER (RPAR | RSQB) -> interval
     | name member LBRACE value (COMMA value)* RBRACE -> among
 same: IS | IS NOT | UNEQUAL
@@ -75,26 +71,12 @@ class _MistakeError(Exception):
     """A token and a sentence."""
 
 
-def read(path: str | os.PathLike[str], encoding: str | None = None) -> RuleSet:
-    return parsed(*text_of(path, encoding))
-
-
-def text_of(path: str | os.PathLike[str], encoding: str | None) -> tuple[str, str]:
-    """A file's text and name."""
-    source = open_source(Path(path))
-    if len(source.data) > 4 * MOST_CHARACTERS:
-        raise _too_long(source.name)
-    decode(source, encoding)
-    return source.data.decode(), source.name
-
-
 def parsed(text: str, source: str = UNNAMED) -> RuleSet:
     """
     >>> parsed("IF 1 < x <= 2 THEN class = a CF 0.8").rules[0].condition
     Between(name='x', low=1.0, high=2.0, with_low=False, with_high=True)
     """
-    if len(text) > MOST_CHARACTERS:
-        raise _too_long(source)
+    check_length(len(text), MOST_CHARACTERS, source)
     rules: list[Rule] = []
     terms: list[Term] = []
     settings: dict[str, Any] = {}
@@ -115,11 +97,6 @@ def parsed(text: str, source: str = UNNAMED) -> RuleSet:
         raise mistake(source, None, 'there is no rule. Write, say, "if x > 3 then class is big".')
     target, classes = settings.pop("decide", None), settings.pop("classes", ())
     return RuleSet(tuple(rules), tuple(terms), target, settings, classes, source)
-
-
-def _too_long(source: str) -> Exception:
-    sentence = f"there are more than {MOST_CHARACTERS:,} characters, which is the limit."
-    return mistake(source, None, f"{sentence} Keep fewer rules.")
 
 
 def _statement(words: list[Word], source: str) -> Any:
@@ -245,7 +222,8 @@ class _Meaning(Transformer[Token, Any]):
         return _interval(name, float(number), float(last), "=" in sign, "=" in then)
 
     def between(self, name: Token, *rest: Token) -> Condition:
-        return _interval(name, float(rest[-3]), float(rest[-1]), True, True)
+        test = _interval(name, float(rest[-3]), float(rest[-1]), True, True)
+        return _signed(test, self.same(*rest))
 
     def interval(self, name: Token, affirms: bool, *rest: Token) -> Condition:
         opening, low, _, high, closing = rest

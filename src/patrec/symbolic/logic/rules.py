@@ -6,16 +6,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from patrec.errors import InputError
+from patrec.symbolic.text import Place, mistake
 
+MOST_CHARACTERS = 2**22
 CLASS = "class"
 TRUE = "true"  # "fever" is short for "fever is true"
 UNNAMED = "The rules"  # for text that is from no file
 SETTINGS = {"cutoff": 0.2, "threshold": 0.5, "margin": 0.2}  # with their defaults
-
-
-class Place(NamedTuple):
-    line: int
-    column: int
 
 
 @dataclass(frozen=True)
@@ -107,11 +104,6 @@ class RuleSet:
 
     def error(self, place: Place | None, sentence: str) -> InputError:
         return mistake(self.source, place, sentence)
-
-
-def mistake(source: str, place: Place | None, sentence: str) -> InputError:
-    where = f", line {place.line}, column {place.column}" if place else ""
-    return InputError(f"{source}{where}: {sentence}")
 
 
 def all_of(conditions: Iterable[Condition]) -> Condition | None:

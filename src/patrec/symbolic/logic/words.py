@@ -1,10 +1,12 @@
 """Rule text as words and signs, statement by statement; and any name as one word."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from patrec.symbolic.logic.rules import SETTINGS, Place, mistake
+from patrec.symbolic.logic.rules import SETTINGS
+from patrec.symbolic.text import CODE_POINT, Place, escaped, mistake
 
 MOST_NESTING = 50
 KEYWORDS = {
@@ -39,7 +41,7 @@ _PIECE = re.compile(
 )
 _NUMBER = re.compile(r"[+-]?+(?:(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:e[+-]?+[0-9]++)?+|inf)", re.I)
 _BARE = re.compile(r"[^\W\d](?:[\w.-]*\w)?")
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|[\\\"'“”‘’])")
+_ESCAPE = re.compile(rf"\\({CODE_POINT}|[\\\"'“”‘’])")
 # A line goes on in the next if it ends in one of these, or if the next starts with one of those.
 _LEAVES_OPEN = {"IF", "THEN", "OTHERWISE", "AND", "OR", "NOT", "COMMA", "COLON", "LPAR", "LBRACE"}
 _GOES_ON = {"THEN", "AND", "OR", "CF", "RPAR", "RBRACE"}
@@ -60,7 +62,7 @@ def quoted(name: str) -> str:
     """
     if _BARE.fullmatch(name) and name.lower() not in KEYWORDS and not is_number(name):
         return name
-    return f'"{"".join(map(_escaped, name))}"'
+    return '"' + "".join(escaped(letter, '"') for letter in name) + '"'
 
 
 def is_number(text: str) -> bool:
@@ -121,6 +123,12 @@ def _words(line: str, number: int, source: str) -> Iterator[Word]:
         elif kind == "word":
             if is_number(plain := text.translate(_PLAIN)):
                 kind, text = "NUMBER", plain
+            elif (at := _operator_in(text)) is not None:
+                sentence = (
+                    f'"{text[at]}" is no sign of the rules. Write "and", "or", "not" or a list '
+                    "such as {red, green}; or put a name or value that has it in quotes."
+                )
+                raise mistake(source, Place(number, place.column + at), sentence)
             else:
                 kind = KEYWORDS.get(text.lower(), "WORD")
         elif kind == "remark":
@@ -128,12 +136,14 @@ def _words(line: str, number: int, source: str) -> Iterator[Word]:
         yield Word(kind, text, place, piece.end() + 1)
 
 
-def _escaped(letter: str) -> str:
-    if letter in '\\"':
-        return "\\" + letter
-    if letter.isprintable():
-        return letter
-    return f"\\u{ord(letter):04x}" if ord(letter) < 2**16 else f"\\U{ord(letter):08x}"
+def _operator_in(word: str) -> int | None:
+    """Where a sign stands that looks like logic or arithmetic. "Na+" is only a name."""
+    places = (
+        at
+        for at, letter in enumerate(word)
+        if letter in "&＆" or (unicodedata.category(letter) == "Sm" and letter != "+")
+    )
+    return next(places, None)
 
 
 def _unescaped(escape: re.Match[str]) -> str:

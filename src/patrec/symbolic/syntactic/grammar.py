@@ -26,6 +26,7 @@ from patrec.symbolic.syntactic.productions import (
     tree_of,
 )
 from patrec.symbolic.syntactic.strings import as_strings
+from patrec.symbolic.text import file_text
 
 # An edit costs more than any tree's −ln P, so probability only breaks ties.
 EDIT_FIRST = 2.0**24
@@ -104,7 +105,8 @@ class Grammar:
     def read(cls, path: str | os.PathLike[str], encoding: str | None = None) -> "Grammar":
         """From a text file, whose encoding is detected unless given."""
         require(isinstance(path, str | os.PathLike), "Grammar.read takes the path of a file.")
-        return cls.of(notation.read_file(Path(path), encoding))
+        with file_text(path, encoding, notation.LONGEST_TEXT) as (text, name):
+            return cls.of(notation.read(text, name))
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """To a UTF-8 file that `read` opens."""

@@ -2,17 +2,14 @@
 
 import math
 import re
-import warnings
 from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from itertools import groupby
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from patrec.data.scanning import is_utf8
-from patrec.data.source import decode, open_source
-from patrec.errors import DataNote, InputError, closest_hint
+from patrec.errors import InputError, closest_hint
 from patrec.symbolic.syntactic.productions import MOST_SYMBOLS, Production, endless
+from patrec.symbolic.text import CODE_POINT, Place, check_length, escaped, mistake
 
 if TYPE_CHECKING:
     from lark import Lark, Token
@@ -22,10 +19,10 @@ LONGEST_TEXT = 20_000_000  # characters
 ARROW = re.compile("-{1,2}>|::?=|=>|[→⟶⇒➔➝]|[-－—]{1,2}＞|[－—]{1,2}>")
 _SYNTAX = r"""
 start: (rule? _BREAK)* rule?
-rule: NAME _ARROW body (_BAR body)*
+rule: NAME _ARROW body (BAR body)*
 body: (NAME | QUOTED | SIGN | DECIMAL)* PROBABILITY?
 
-_BAR.3: /(\n([^\S\n]*(#[^\n]*)?\n){0,20}[^\S\n]*)?[|｜]/
+BAR.3: /(\n([^\S\n]*(#[^\n]*)?\n){0,20}[^\S\n]*)?[|｜]/
 _BREAK: "\n"
 DECIMAL.3: /\d{1,20}\.\d+/
 NAME.2: /<[^\W\d][\w -]{0,100}>|\w+['′]*/
@@ -35,8 +32,11 @@ SIGN: /[^\s\w'"‘’“”\[\]|｜#]/
 %ignore /[^\S\n]+|#[^\n]*/
 """
 _EMPTY = ("ε", "ϵ", "λ", "eps", "epsilon")
+# As terminals these would quietly give another language than the one that was meant.
+_DOUBTFUL = re.compile("[∣│┃¦丨ɛєℇ𝜀𝜖𝛆𝜆∅∈]")
+_STOPS = (*";,.；，。",)
 _SHORT_NAME = re.compile(r"[A-Z][0-9_]*['′]*")
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)")
+_ESCAPE = re.compile(rf"\\({CODE_POINT}|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 _FORM = "Write a production as: S -> a S b | c"
 
@@ -56,21 +56,8 @@ def _parser() -> "Lark":
 
 def read(text: str, name: str = "The grammar") -> Written:
     """A mistake raises an InputError that gives `name`, the line, the column and the remedy."""
-    if len(text) > LONGEST_TEXT:
-        raise InputError(f"{name} has more than {LONGEST_TEXT:,} characters, which is the limit.")
+    check_length(len(text), LONGEST_TEXT, name)
     return _Reader(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")), name).written()
-
-
-def read_file(path: Path, encoding: str | None) -> Written:
-    source = open_source(path)
-    # One arrow is too little for the detector to tell GBK by.
-    has_sign = any(sign.encode("gbk") in source.data for sign in "→ελ")
-    if not encoding and has_sign and b"\0" not in source.data and not is_utf8(source.data):
-        encoding = "gb18030"
-    decode(source, encoding)
-    for note in source.notes:
-        warnings.warn(note.replace("--encoding", "its encoding"), DataNote, stacklevel=3)
-    return read(source.data.decode(), source.name)
 
 
 def write(grammar: Written) -> str:
@@ -78,7 +65,8 @@ def write(grammar: Written) -> str:
 
     def alternative(production: Production) -> str:
         words = [
-            _quoted(s) if isinstance(s, str) else grammar.nonterminals[s] for s in production.body
+            "'" + escaped(s, "'") + "'" if isinstance(s, str) else grammar.nonterminals[s]
+            for s in production.body
         ]
         return " ".join(words or "ε") + f" [{production.probability!r}]" * grammar.stochastic
 
@@ -88,12 +76,6 @@ def write(grammar: Written) -> str:
         bar = " | " if sum(map(len, bodies)) < 70 else f"\n{' ' * len(name)}  | "
         lines.append(f"{name} -> {bar.join(bodies)}")
     return "\n".join(lines)
-
-
-def _quoted(letter: str) -> str:
-    if not letter.isprintable():
-        return f"'\\u{ord(letter):04x}'" if ord(letter) < 2**16 else f"'\\U{ord(letter):08x}'"
-    return f"'\\{letter}'" if letter in "\\'" else f"'{letter}'"
 
 
 class _Reader:
@@ -156,8 +138,23 @@ class _Reader:
             ) from None
         if not rules:
             raise self._error(0, f"there is no production. {_FORM}")
-        parts: list[Any] = [rule.children for rule in cast("list[Any]", rules)]
-        return [(head, body.children) for head, *bodies in parts for body in bodies]
+        found = []
+        for head, *parts in (rule.children for rule in cast("list[Any]", rules)):
+            bodies = [body.children for body in parts[::2]]
+            for body, bar in zip(bodies, [*parts[1::2], "\n"], strict=True):
+                if bar[0] == "\n":
+                    self._check_line_end(body, bar)
+            found += [(head, body) for body in bodies]
+        return found
+
+    def _check_line_end(self, body: list["Token"], bar: Any) -> None:
+        """Other notations end a rule with a stop, or let a bar lead the first alternative."""
+        if body and body[-1] in _STOPS:
+            sentence = f"a line needs no {body[-1]} at its end. Delete it, or put it in quotes."
+            raise self._error(body[-1], sentence)
+        if not body and bar != "\n":
+            sentence = "nothing stands before this |. Delete it, or write ε for the empty string."
+            raise self._error(bar.end_pos - 1, sentence)
 
     def _symbols(self, token: "Token") -> Iterator[int | str]:
         if token.type == "QUOTED":
@@ -174,6 +171,13 @@ class _Reader:
             yield self.numbers[token]
         elif token in _EMPTY:
             return
+        elif doubt := _DOUBTFUL.search(token):
+            raise self._error(
+                (token.start_pos or 0) + doubt.start(),
+                f"{doubt[0]} looks like | or ε. Write that, or put a terminal in quotes.",
+            )
+        elif self.text.startswith("//", token.start_pos):
+            raise self._error(token, "a comment starts with #. Put terminals in quotes: '//'.")
         elif token.type == "SIGN":
             yield str(token)
         elif self.short_names and token[0] != "<":
@@ -195,6 +199,8 @@ class _Reader:
                 yield self.numbers[name]
             elif like or word[place] in "'′":
                 raise self._undefined(word, place if like else 0, like[0] if like else word)
+            elif word[place].isupper():
+                raise self._undefined(word, place, word[place])
             elif word[place] not in _EMPTY:
                 yield word[place]
             place += len(name) or 1
@@ -237,7 +243,7 @@ class _Reader:
     def _error(self, where: "Token | int", sentence: str) -> InputError:
         place = where if isinstance(where, int) else where.start_pos or 0
         line, column = self.text.count("\n", 0, place) + 1, place - self.text.rfind("\n", 0, place)
-        return InputError(f"{self.name}, line {line}, column {column}: {sentence}")
+        return mistake(self.name, Place(line, column), sentence)
 
 
 def _remedy(character: str, token: "Token | None", expected: Container[str]) -> str:
