@@ -64,6 +64,21 @@ def test_a_few_edits_of_a_large_graph_are_counted():
     assert distance(graph, other) == 3
 
 
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_distance_of_sparse_graphs_is_near_the_edits_that_were_made(directed):
+    """Trees of mostly like nodes, as molecules are: a node's surroundings hardly tell it."""
+    random, found = np.random.default_rng(0), []
+    for seed in range(20):
+        tree = nx.DiGraph() if directed else nx.Graph()
+        tree.add_nodes_from((node, {"label": random.choice([*"CCCCNO"])}) for node in range(40))
+        tree.add_edges_from((random.integers(max(0, at - 4), at), at) for at in range(1, 40))
+        other = shuffled(tree, seed)
+        nx.set_node_attributes(other, dict.fromkeys(random.permutation(40)[:6], "S"), "label")
+        found.append(distance(tree, other))
+    assert min(found) == 6
+    assert np.mean(found) < 6.5
+
+
 @quick
 @given(SEEDS)
 def test_the_kernel_counts_the_subtrees_that_networkx_finds_equal(seed):
@@ -96,6 +111,19 @@ def test_empty_graphs_and_loops_give_finite_scores(kind):
     graphs = [nx.Graph(), nx.Graph([(0, 0)])]
     assert kind().fit(graphs, [0, 1]).predict(graphs).tolist() == [0, 1]
     assert np.isfinite(kind().fit(graphs[:1] * 2, [0, 1]).class_scores(graphs[:1])).all()
+
+
+@pytest.mark.parametrize("kind", [GraphKNN, GraphSVM])
+def test_new_graphs_without_the_labels_of_training_are_refused(kind):
+    model, new = kind().fit([labelled(3, 0), labelled(4, 1)], [0, 1]), nx.path_graph(3)
+    nx.set_node_attributes(new, "C", "element")
+    with pytest.raises(InputError, match='Found: "element"'):
+        model.predict([new])
+
+
+def test_a_whole_number_is_one_label_whatever_its_type():
+    graphs = [nx.Graph([(0, 1, {"label": kind(2)})]) for kind in (int, float, np.float32)]
+    assert [distance(graphs[0], each) for each in graphs] == [0, 0, 0]
 
 
 @pytest.mark.parametrize(

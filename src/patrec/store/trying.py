@@ -101,7 +101,9 @@ def _rows_around(scaling: Scaling) -> FloatArray:
 def _graphs_for(model: GraphClassifier) -> list[Any]:
     import networkx as nx
 
-    return [nx.path_graph(2, nx.DiGraph if model.graphs_.directed else nx.Graph)]
+    graph = nx.path_graph(2, nx.DiGraph if model.graphs_.directed else nx.Graph)
+    nx.set_node_attributes(graph, "", model.node_label)
+    return [graph]
 
 
 def _pulse(channels: int) -> Recordings:

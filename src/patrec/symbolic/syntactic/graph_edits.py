@@ -19,7 +19,9 @@ from patrec.symbolic.syntactic.graphs import Graphs
 
 MOST_NODES = 150
 MOST_EXACT = 6  # nodes
-_ROUNDS = 4  # of improving a pairing
+_SHARPNESS = np.geomspace(1.5, 4, 12)  # of the soft pairing, round by round
+_BALANCINGS = 4  # of its rows and columns, in each round
+_MOST_EDGE_LABELS = 8  # that steer it. The cost counts them all
 
 
 @dataclass(frozen=True)
@@ -58,17 +60,9 @@ def edit_distance(first: Drawing, second: Drawing) -> float:
     first, second = first.filled_to(size), second.filled_to(size)
     if size <= MOST_EXACT:
         return float(_costs(first, second, _all_pairings(size)).min())
-    # Nodes are alike if their labels and degrees are, and the more so if their surroundings are.
-    unlike = np.tensordot([1, 0.3, 0.1], first.colours[..., None] != second.colours[:, None], 1)
-    degrees = (np.count_nonzero(each.edges, axis=1) for each in (first, second))
-    unlike += np.abs(np.subtract.outer(*degrees)) / 2
-    tried = []
-    for pairing in linear_sum_assignment(unlike)[1], _grown(first, second, unlike):
-        for _ in range(_ROUNDS):
-            tried.append(pairing)
-            pairing = _improved(first, second, pairing)
-            if any((pairing == each).all() for each in tried[-2:]):
-                break
+    gains = _gains(first, second)
+    tried = [linear_sum_assignment(-gains)[1], _grown(first, second, -gains)]
+    tried += [_improved(first, second, each) for each in tried]
     return float(_costs(first, second, np.array(tried)).min())
 
 
@@ -82,6 +76,34 @@ def _costs(first: Drawing, second: Drawing, pairings: IntArray) -> IntArray:
 @cache
 def _all_pairings(size: int) -> IntArray:
     return np.array([*permutations(range(size))], np.int64)
+
+
+def _gains(first: Drawing, second: Drawing) -> FloatArray:
+    """The edits that pairing two nodes is expected to save, by graduated assignment.
+
+    Each node is shared among partners, ever more sharply in favour of those that keep its label,
+    and its edges to its neighbours' partners (Gold and Rangarajan, 1996).
+    """
+    # At first, nodes are alike if their labels and degrees are, and more if their surroundings are.
+    unlike = np.tensordot([1, 0.3, 0.1], first.colours[..., None] != second.colours[:, None], 1)
+    degrees = (np.count_nonzero(each.edges, axis=1) for each in (first, second))
+    unlike += np.abs(np.subtract.outer(*degrees)) / 2
+    of_nodes = (first.colours[0][:, None] == second.colours[0]) - 0.1 * unlike
+
+    labels, counts = np.unique(first.edges[first.edges != 0], return_counts=True)
+    labels = labels[np.argsort(-counts, kind="stable")[:_MOST_EDGE_LABELS], None, None]
+    ours, theirs = (  # a layer for being an edge, and one for each label
+        np.concatenate([[*(edges == labels), edges != 0] for edges in side], dtype=np.float64)
+        for side in zip(*_directions(first, second), strict=True)
+    )
+    gains, ours, theirs = -unlike, np.hstack([*ours]), theirs.swapaxes(1, 2).copy()
+    for sharpness in _SHARPNESS:
+        shares = np.exp(sharpness * (gains - gains.max(axis=1, keepdims=True))) + 1e-30
+        for _ in range(_BALANCINGS):
+            shares /= shares.sum(axis=0)
+            shares /= shares.sum(axis=1, keepdims=True)
+        gains = of_nodes + ours @ (shares @ theirs).reshape(-1, len(shares))
+    return np.asarray(gains)
 
 
 def _grown(first: Drawing, second: Drawing, unlike: FloatArray) -> IntArray:

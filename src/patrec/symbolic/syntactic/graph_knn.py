@@ -5,16 +5,14 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
-from patrec.classify.base import log_shares
-from patrec.classify.knn import vote
-from patrec.kernels.pool import blocks
+from patrec.kernels.pool import blocks, single_blas_thread
 from patrec.stats.validation import require, require_count
 from patrec.symbolic.syntactic.graph_edits import MOST_NODES, Drawing, edit_distance
 from patrec.symbolic.syntactic.graphs import GraphClassifier
-from patrec.symbolic.syntactic.nearest import least, require_voting
+from patrec.symbolic.syntactic.nearest import NearestVote, least
 
 
-class GraphKNN(GraphClassifier):
+class GraphKNN(GraphClassifier, NearestVote):
     """A vote among the k training graphs that the fewest edits lead to.
 
     Inserting, deleting or relabelling a node or an edge costs 1. The distance is exact for graphs
@@ -59,30 +57,19 @@ class GraphKNN(GraphClassifier):
         self.edge_label = edge_label
 
     def fit(self, X: Any, y: Any) -> Self:
-        require_voting(self.n_neighbors, self.weights)
+        self._check_voting()
         if self.n_candidates is not None:
             require_count("n_candidates", self.n_candidates)
         graphs, self.labels_ = self._training(X, y)
         self.graphs_ = self._packed(_small(graphs))
         return self
 
-    def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[FloatArray, IntArray]:
-        """Distances to the nearest training graphs, and their places; nearest first."""
-        graphs, k = _small(self._new(X)), self.n_neighbors if n_neighbors is None else n_neighbors
-        require_count("n_neighbors", k)
-        parts = [self._nearest(graphs[block], k) for block in blocks(len(graphs), 64)]
-        distances, found = map(np.concatenate, zip(*parts, strict=True))
-        return distances, found
+    def _nearest(self, X: Any, k: int) -> list[tuple[FloatArray, IntArray]]:
+        graphs = _small(self._new(X))
+        with single_blas_thread():
+            return [self._nearest_to(graphs[block], k) for block in blocks(len(graphs), 64)]
 
-    def predict_proba(self, X: Any) -> FloatArray:
-        """Each class's share of the vote."""
-        distances, found = self.kneighbors(X)
-        return vote(distances, self.labels_[found], len(self.classes_), self.weights)
-
-    def class_scores(self, X: Any) -> FloatArray:
-        return log_shares(self.predict_proba(X))
-
-    def _nearest(self, graphs: list[Any], k: int) -> tuple[FloatArray, IntArray]:
+    def _nearest_to(self, graphs: list[Any], k: int) -> tuple[FloatArray, IntArray]:
         new, kept = self._packed(graphs), self.graphs_
         rough = kept.subtrees(1).distances(new.subtrees(1))
         candidates = np.sort(least(rough, max(k, self.n_candidates or len(kept)))[1])

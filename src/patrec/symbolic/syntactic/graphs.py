@@ -98,7 +98,7 @@ class GraphClassifier(Classifier):
             require(
                 name is None or name in present or (name == "label" and not present),
                 f'No {kind} has the attribute "{name}". Set {kind}_label to the one that holds '
-                f"the labels, or to None. Found: {listed(sorted(map(str, present))) or 'none'}.",
+                f"the labels, or to None. Found: {_names(present)}.",
             )
         self.classes_, labels = classes_of(graphs, y, "graph")
         return graphs, labels
@@ -110,6 +110,13 @@ class GraphClassifier(Classifier):
             graphs[0].is_directed() == self.graphs_.directed,
             f"The model was trained on {kind} graphs. Convert these with .to_{kind}().",
         )
+        nodes = [data for graph in graphs for _, data in graph.nodes(data=True)]
+        if nodes and not any(self.node_label in data for data in nodes):
+            require(
+                not self.graphs_.node_labels or "" in self.graphs_.node_labels,
+                f'No node has the attribute "{self.node_label}", which held the labels in '
+                f"training. Found: {_names(set().union(*nodes))}.",
+            )
         return graphs
 
     def _packed(self, graphs: Sequence[Any]) -> Graphs:
@@ -142,9 +149,14 @@ def as_graphs(X: Any) -> list[Any]:
     return graphs
 
 
+def _names(attributes: set[Any]) -> str:
+    return listed(sorted(map(str, attributes))) or "none"
+
+
 def _label(attributes: dict[Any, Any], name: str | None) -> str:
     value = attributes.get(name, "") if name is not None else ""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    is_whole = isinstance(value, float | np.floating) and value.is_integer()
+    return str(int(value) if is_whole else value)
 
 
 def _keys(labels: Sequence[str]) -> Keys:

@@ -1,10 +1,14 @@
 """The vote of the nearest samples, where distances come as a table."""
 
+from abc import abstractmethod
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
+from patrec.classify.base import Classifier, log_shares
+from patrec.classify.knn import vote
 from patrec.stats.validation import require, require_count
 
 
@@ -22,6 +26,32 @@ def least(distances: FloatArray, k: int) -> tuple[FloatArray, IntArray]:
     return np.take_along_axis(distances, found, 1), found
 
 
-def require_voting(n_neighbors: Any, weights: Any) -> None:
-    require_count("n_neighbors", n_neighbors)
-    require(weights in ("uniform", "distance"), 'weights must be "uniform" or "distance".')
+class NearestVote(Classifier):
+    """A vote among the k nearest training samples, which a subclass finds."""
+
+    n_neighbors: int
+    weights: str
+    labels_: IntArray
+
+    def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[FloatArray, IntArray]:
+        """Distances to the nearest training samples, and their places; nearest first."""
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        require_count("n_neighbors", k)
+        distances, found = map(np.concatenate, zip(*self._nearest(X, k), strict=True))
+        return distances, found
+
+    def predict_proba(self, X: Any) -> FloatArray:
+        """Each class's share of the vote."""
+        distances, found = self.kneighbors(X)
+        return vote(distances, self.labels_[found], len(self.classes_), self.weights)
+
+    def class_scores(self, X: Any) -> FloatArray:
+        return log_shares(self.predict_proba(X))
+
+    def _check_voting(self) -> None:
+        require_count("n_neighbors", self.n_neighbors)
+        require(self.weights in ("uniform", "distance"), 'weights must be "uniform" or "distance".')
+
+    @abstractmethod
+    def _nearest(self, X: Any, k: int) -> Iterable[tuple[FloatArray, IntArray]]:
+        """The answer of `kneighbors`, block by block."""
