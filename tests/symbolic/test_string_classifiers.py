@@ -1,5 +1,6 @@
 """Strings by edit distance, kernel and motifs."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.svm import SVC
 from patrec import InputError
 from patrec.symbolic import MotifClassifier, StringKNN, StringSVM
 from patrec.symbolic.syntactic.margins import Margins
+from patrec.symbolic.syntactic.motifs import Motif, presence
 from patrec.symbolic.syntactic.string_measures import SubstringDistances
 
 KINDS = [MotifClassifier, StringKNN, StringSVM]
@@ -96,6 +98,15 @@ def test_a_motif_can_be_tied_to_either_end(index, place):
     model = MotifClassifier(2).fit(strings, y)
     assert model.places_.tolist() == [place, place]
     assert model.score(strings, y) == 1
+
+
+@quick
+@given(STRINGS, st.text("ab\0", min_size=1, max_size=2), st.integers(1, 3))
+def test_a_motif_is_present_where_a_regular_expression_finds_it(strings, text, place):
+    gap = "." * (place - 1)
+    patterns = {0: text, place: f"^{gap}{text}", -place: f"{text}{gap}$"}
+    expected = [[bool(re.search(p, each)) for p in patterns.values()] for each in strings]
+    assert_array_equal(presence([Motif(text, each) for each in patterns], strings), expected)
 
 
 @pytest.mark.parametrize("kind", KINDS)

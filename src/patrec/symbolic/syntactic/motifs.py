@@ -9,13 +9,13 @@ from scipy.sparse import csr_array
 from scipy.special import rel_entr, softmax
 from sklearn.utils.validation import check_is_fitted
 
-from patrec.arrays import FloatArray, IntArray
+from patrec.arrays import Array, FloatArray, IntArray
 from patrec.classify import Logistic
 from patrec.kernels.pool import blocks, checkpoint
 from patrec.stats.validation import require, require_count
 from patrec.symbolic.syntactic.bags import Keys
 from patrec.symbolic.syntactic.strings import StringClassifier
-from patrec.symbolic.syntactic.substrings import LONGEST_SUBSTRING, Symbols
+from patrec.symbolic.syntactic.substrings import LONGEST_SUBSTRING, Symbols, string_blocks
 
 MOST_SYMBOLS = 20_000_000
 MOST_MOTIFS = 10_000
@@ -29,13 +29,18 @@ class Motif(NamedTuple):
     text: str
     place: int
 
-    def marks(self, strings: Sequence[str]) -> list[bool]:
+    def marks(self, strings: Sequence[str], symbols: Symbols) -> Array:
+        """Which of the strings have it. `symbols` are theirs."""
         text, place = self
         if place == 0:
-            return [text in each for each in strings]
-        if place > 0:
-            return [each.startswith(text, place - 1) for each in strings]
-        return [each.endswith(text, 0, place + 1 or None) for each in strings]
+            return np.array([text in each for each in strings])
+        room = symbols.lengths - len(text)
+        firsts = np.full_like(room, place - 1) if place > 0 else room + place + 1
+        marks = (firsts >= 0) & (firsts <= room)
+        starts = np.cumsum(symbols.lengths) - symbols.lengths + firsts
+        for step, symbol in enumerate(text):
+            marks[marks] = symbols.codes[starts[marks] + step] == ord(symbol)
+        return marks
 
 
 class MotifClassifier(StringClassifier):
@@ -102,7 +107,12 @@ class MotifClassifier(StringClassifier):
 
 def presence(motifs: Sequence[Motif], strings: Sequence[str]) -> FloatArray:
     """Strings × motifs, 1 or 0."""
-    return np.array([each.marks(strings) for each in motifs]).T.astype(np.float64)
+    table = np.empty((len(strings), len(motifs)))
+    for block in string_blocks(strings, 2**20, 2**16):
+        checkpoint()
+        symbols = Symbols.of(part := strings[block])
+        table[block] = np.array([each.marks(part, symbols) for each in motifs]).T
+    return table
 
 
 def best_motifs(strings: Sequence[str], labels: IntArray, longest: int, most: int) -> list[Motif]:
@@ -134,7 +144,7 @@ def best_motifs(strings: Sequence[str], labels: IntArray, longest: int, most: in
                 first = symbols.places[starts[at]]
                 text = strings[symbols.owners[starts[at]]][first : first + length]
                 # Of equals, one that may stand anywhere comes first, and then the longer.
-                rank = -round(evidence[each], 9), places[at] != 0, -length
+                rank = -round(evidence.item(each), 9), places.item(at) != 0, -length
                 found.append((rank, label, Motif(text, int(places[at]))))
     turns, ordered = np.zeros(len(sizes), int), []
     for rank, label, motif in sorted(found):
