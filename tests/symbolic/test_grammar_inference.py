@@ -113,6 +113,15 @@ def test_runs_are_chosen_where_position_tells_nothing():
     assert model.status(["aab" * 200, "bbbbbbb"]).tolist() == ["accepted", "unknown"]
 
 
+def test_grammars_too_large_for_the_data_are_not_tried(monkeypatch):
+    """Of 20 letters, runs of 3 give thousands of productions, and runs of 2 at most 441."""
+    letters = np.random.default_rng(0).choice([*"ACDEFGHIKLMNPQRSTVWY"], (200, 175))
+    sizes = set()
+    monkeypatch.setattr(Grammar, "cost", lambda self, *_: sizes.add(len(self.productions)) or 1.0)
+    SyntacticClassifier(inference="k-testable").fit([*map("".join, letters)], [0, 1] * 100)
+    assert max(sizes) <= 441
+
+
 @pytest.mark.parametrize("settings", [{}, {"inference": "k-testable", "k": 5}])
 def test_noisy_members_are_accepted_and_strangers_are_not(settings):
     model = SyntacticClassifier(**settings).fit(X, Y)

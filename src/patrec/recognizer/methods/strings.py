@@ -146,8 +146,6 @@ class _Grammar(StringMethod):
     most_rows, most_symbols, longest_blended = 5000, 300_000, 120
 
     def build(self, setting: Setting, task: Task) -> SyntacticClassifier:
-        if np.mean([*map(len, task.X)]) > self.longest_blended:  # to try the others takes minutes
-            setting = {"inference": "profile"}
         return SyntacticClassifier(**setting, random_state=task.seed, n_jobs=task.n_jobs)
 
     @property

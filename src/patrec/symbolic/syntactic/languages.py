@@ -20,6 +20,9 @@ PROFILES = {"profile": ELASTIC, "rigid-profile": RIGID}
 INFERENCES = (*PROFILES, "k-testable", "state-merging")
 _FOLDS, _MOST_HELD_OUT, _AT_ONCE = 4, 600, 40
 _WORTH_THREADS = 5000  # symbols
+# Correcting takes a step for each symbol and production. A trial may take so many, and for each
+# training symbol about as many as a profile needs.
+_STEPS_FOR_A_TRIAL, _STEPS_FOR_A_SYMBOL = 2 * 10**8, 2000
 
 
 class Kind(NamedTuple):
@@ -34,6 +37,10 @@ class Sample(NamedTuple):
     labels: IntArray
     n_classes: int
     n_jobs: int | None
+
+    @property
+    def n_symbols(self) -> int:
+        return sum(map(len, self.strings))
 
     def take(self, rows: IntArray) -> "Sample":
         return self._replace(strings=[self.strings[row] for row in rows], labels=self.labels[rows])
@@ -98,16 +105,26 @@ def edits_and_costs(
 
 
 def best_trial(sample: Sample, kinds: Sequence[Kind], seed: int) -> Trial:
-    """The kind with the fewest errors on held-out strings, and then the highest probability."""
+    """The kind with the fewest errors on held-out strings, and then the highest probability.
+
+    After the first, a kind is passed over if its grammars are too large to be tried in proportion.
+    """
     splits, best = _splits(sample, seed), None
+    steps = _STEPS_FOR_A_TRIAL + _STEPS_FOR_A_SYMBOL * sample.n_symbols
+    most_productions = steps / max(1, sum(held.n_symbols for _, held in splits))
     for kind in kinds:
         try:
-            best = _trial(kind, splits, best) or best
+            best = _trial(kind, splits, best, most_productions) or best
         except InputError:  # too large for this kind
             if best is None:
                 raise
     assert best is not None
     return best
+
+
+def held_out_folds(sample: Sample, kind: Kind, seed: int) -> list[tuple[Languages, Sample]]:
+    """Languages of one kind, each with strings that it was not inferred from."""
+    return [(training.infer(kind), held) for training, held in _splits(sample, seed)]
 
 
 def _costs(grammars: list[Grammar], string: str, penalty: float) -> list[float]:
@@ -148,11 +165,16 @@ def _splits(sample: Sample, seed: int) -> list[tuple[Sample, Sample]]:
     return splits
 
 
-def _trial(kind: Kind, splits: list[tuple[Sample, Sample]], best: Trial | None) -> Trial | None:
+def _trial(
+    kind: Kind, splits: list[tuple[Sample, Sample]], best: Trial | None, most_productions: float
+) -> Trial | None:
     """None if it does not beat `best`. It is given up as soon as that is clear."""
     wrong, costs, folds = np.zeros(0), np.zeros(0), []
     for training, held in splits:
         folds.append((languages := training.infer(kind), held))
+        size = sum(len(each.productions) for each in languages if isinstance(each, Grammar))
+        if best and size > most_productions:
+            return None
         at_once = _MOST_HELD_OUT if kind.inference in PROFILES else _AT_ONCE
         for part in blocks(len(held.strings), at_once):
             found, labels = costs_by(languages, held.strings[part], held.n_jobs), held.labels[part]

@@ -23,6 +23,7 @@ from patrec.symbolic.syntactic.languages import (
     best_trial,
     costs_by,
     edits_and_costs,
+    held_out_folds,
 )
 from patrec.symbolic.syntactic.notation import ARROW, read
 from patrec.symbolic.syntactic.profile import Profile
@@ -52,7 +53,7 @@ class SyntacticClassifier(StringClassifier, BayesClassifier):
     inference
         "profile" knows the position along strings that stretch and shrink, and "rigid-profile"
         along aligned ones. "k-testable" knows runs of k symbols, and "state-merging" finds loops.
-        "auto" tries them on held-out training strings.
+        "auto" tries them on held-out training strings, but for grammars too large to try quickly.
     k
         For "k-testable". "auto" tries 2, 3 and 4.
     max_errors
@@ -122,10 +123,12 @@ class SyntacticClassifier(StringClassifier, BayesClassifier):
             self.languages_ = self._given(self.grammars, sample)
             folds: Folds = [(self.languages_, sample)]
         else:
-            kinds, folds = self._kinds(sample), []
-            if len(kinds) > 1 or is_auto(self.max_errors):
-                trial = best_trial(sample, kinds, seed_from(self.random_state))
+            kinds, folds, seed = self._kinds(sample), [], seed_from(self.random_state)
+            if len(kinds) > 1:
+                trial = best_trial(sample, kinds, seed)
                 kinds, folds = [trial.kind], trial.folds
+            elif is_auto(self.max_errors):
+                folds = held_out_folds(sample, kinds[0], seed)
             self.inference_, self.k_ = kinds[0]
             self.languages_ = sample.infer(kinds[0])
         if not is_auto(self.max_errors):
@@ -215,7 +218,7 @@ class SyntacticClassifier(StringClassifier, BayesClassifier):
         kinds += [*(Kind("k-testable", k) for k in ks), Kind("state-merging")]
         if not is_auto(self.inference):
             return [kind for kind in kinds if kind.inference == self.inference]
-        is_small = sum(map(len, sample.strings)) <= _MOST_FOR_AUTOMATIC_MERGING
+        is_small = sample.n_symbols <= _MOST_FOR_AUTOMATIC_MERGING
         return kinds if is_small else kinds[:-1]
 
     def _given(self, given: Any, sample: Sample) -> list[Grammar]:
