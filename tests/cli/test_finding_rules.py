@@ -26,7 +26,7 @@ def test_the_smallest_reducts_leave_the_identifier_out(patrec, plants):
     assert (facts["reducts_kind"], facts["core"]) == ("smallest", ["soil type"])
     assert facts["accuracy"] == 1
     assert sum(each["support"] for each in facts["rules"]) >= 120
-    assert "all that there are: 2" in patrec("rules plants.csv --all-reducts").out
+    assert "all that there are: 2 reducts" in patrec("rules plants.csv --all-reducts").out
 
 
 @pytest.mark.parametrize("options", ["", "--pruning 0 --on-reduct"])
@@ -49,3 +49,17 @@ def test_a_few_rows_astray_do_not_cost_the_reduct_its_measurements(patrec, plant
     table.assign(label=label).to_csv("cut.csv", index=False)
     facts = patrec("rules cut.csv --json").json
     assert (facts["reducts"], facts["precision"]) == ([["a", "c"]], 0.95)
+
+
+def test_notes_name_no_option_that_the_command_lacks(patrec, plants):
+    plants.loc[:2, "label"] = "rots"
+    plants.to_csv("plants.csv", index=False)
+    notes = " ".join(patrec("rules plants.csv --json").json["warnings"])
+    assert "Rare classes" in notes
+    assert "--loss" not in notes
+
+
+def test_having_no_rule_is_said_with_the_remedy(patrec, plants):
+    facts = patrec("rules plants.csv --pruning 1000 --json").json
+    assert len(facts["rules"]) == 1
+    assert "lower --pruning" in facts["warnings"][-1]

@@ -123,6 +123,19 @@ def amount_cases():
     yield "Quantifier-trees", model, new
 
 
+def category_cases():
+    """The class needs the text column, so its categories are stored. One input has a new one."""
+    (X, y), (new, _) = samples(8, 0.5, seed=0), samples(2, 1.2, seed=1)
+    X = X[["a"]].assign(
+        a=X["a"].mask(y == "air", X["a"] + 4), valve=np.where(y == "air", "开", "shut")
+    )
+    X.loc[1, "a"] = X.loc[2, "valve"] = np.nan
+    new = new[["a"]].assign(valve=["开", "shut", "开", "shut", "ajar", np.nan])
+    for name in ("Discretiser", "RoughClassifier", "RoughBPClassifier"):
+        yield f"{name}-categories", ESTIMATORS[name]().fit(X, y), new
+    yield "Recognizer-rough-categories", patrec.Recognizer("rough").fit(X, y), new
+
+
 def recognizer_cases():
     (X, y), (new, _) = samples(8, 0.5, seed=0), samples(2, 1.2, seed=1)
     gaussian = partial(patrec.Recognizer, "gaussian")
@@ -204,7 +217,7 @@ def cases():
     yield "Recognizer-one-class", patrec.Recognizer().fit(X[y == "air"], y[y == "air"]), new
     # The fixtures above were written before scores had tables and curves.
     yield "Recognizer-curves", patrec.Recognizer("gaussian").fit(*samples(8, 2.5, seed=0)), new
-    yield from (*transformer_cases(), *amount_cases(), *recognizer_cases())
+    yield from (*transformer_cases(), *amount_cases(), *category_cases(), *recognizer_cases())
 
 
 def main(add, names):

@@ -131,7 +131,13 @@ def listed(items: Iterable[object], quote: str = '"') -> str:
 def titled(lines: Iterable[tuple[str, str]]) -> str:
     """Each text beside its title, wrapped for a terminal."""
     return "\n".join(
-        textwrap.fill(text, 100, initial_indent=f"{title:<13}", subsequent_indent=" " * 13)
+        textwrap.fill(
+            text,
+            100,
+            initial_indent=f"{title:<13}",
+            subsequent_indent=" " * 13,
+            break_on_hyphens=False,
+        )
         for title, text in lines
     )
 

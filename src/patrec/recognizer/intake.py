@@ -16,9 +16,11 @@ from patrec.errors import InputError
 from patrec.recognizer.compensation import compensated
 from patrec.recognizer.drift import Recalibrated, drift_notes
 from patrec.recognizer.drift.stuck import stuck_features
+from patrec.recognizer.ensemble import Ensemble
 from patrec.recognizer.patterns import counts_bits, pattern_notes, recoded
 from patrec.recognizer.recordings.cutting import packed, run_lengths
 from patrec.recognizer.recordings.fitness import fault_notes
+from patrec.recognizer.rough import gap_notes
 from patrec.recognizer.written import Written
 from patrec.signals import Recordings
 from patrec.stats.validation import require
@@ -54,6 +56,8 @@ class Intake:
         if counts_bits(model.ensemble_):
             notes = pattern_notes(findings)
         if chain is None:
+            if isinstance(model.ensemble_, Ensemble):
+                notes = gap_notes(notes, model.ensemble_.members)
             values = recoded(values, columns, model.ensemble_)
             return cls(values, None, np.flatnonzero(np.isnan(values).all(axis=1)).tolist(), notes)
         if fitness and lengths is not None:

@@ -1,14 +1,14 @@
 """A rough-set model's rules, in the columns' own names, units and categories."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from patrec.arrays import BoolArray, FloatArray
-from patrec.columns.coding import TextColumn
+from patrec.columns.coding import FILLED, TextColumn
 from patrec.errors import InputError
 from patrec.recognizer.ensemble import Ensemble
 from patrec.stats.scaling import GuardedScaling
@@ -21,7 +21,15 @@ from patrec.symbolic.rough.rules import merged, plainest, spelled
 if TYPE_CHECKING:
     from patrec.recognizer.estimator import Recognizer
 
+GAP_IS_A_VALUE = "To rules, a gap is one more value."
 _DIGITS = 5  # of a column's deviation. The classifier sees a little more than six.
+
+
+def gap_notes(notes: list[str], methods: Iterable[Any]) -> list[str]:
+    """The notes on a table's gaps, made true where none of the methods or members fills them."""
+    if {each.space for each in methods} != {"unfilled"}:
+        return notes
+    return [each.replace(FILLED, GAP_IS_A_VALUE) for each in notes]
 
 
 def rough_rules_of(model: "Recognizer") -> str:

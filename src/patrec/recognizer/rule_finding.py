@@ -19,6 +19,7 @@ from patrec.evaluate.intervals import cross_validated_interval
 from patrec.evaluate.splits import choose_split
 from patrec.recognizer.material import Material
 from patrec.recognizer.progress import progress_bar
+from patrec.recognizer.rough import GAP_IS_A_VALUE
 from patrec.stats.validation import require, seed_from
 from patrec.symbolic.logic.words import quoted
 from patrec.symbolic.logic.writing import rule_text, written
@@ -27,8 +28,9 @@ from patrec.symbolic.rough.classifier import RoughClassifier, rows_to_prune
 from patrec.symbolic.rough.cuts import level_cuts
 from patrec.symbolic.rough.table import MOST_LEVELS, DecisionTable, Reducts
 
-_FOLDS, _ENOUGH_TESTED, _REDUCTS_SHOWN = 5, 10_000, 40
+_FOLDS, _ENOUGH_TESTED, _REDUCTS_SHOWN = 5, 10_000, 15
 _PRECISION_OF_CUTS = 0.95
+_NO_RULE = "No rule saved enough errors to stay. A lower --pruning, or 0, keeps weaker ones."
 _NO_TABLE = "Rules are found in a table with a row for each sample. For other data, train a model."
 
 
@@ -61,11 +63,11 @@ class FoundRules:
 
     def summary(self) -> str:
         sets, model, held = self.reducts.sets, self.classifier, self.held_out
-        size = counted(len(sets[0]), "attribute")
+        size, found = counted(len(sets[0]), "attribute"), counted(len(sets), "reduct")
         kinds = {
-            "all": f"all that there are: {len(sets):,}, the smallest of {size}",
-            "smallest": f"all the smallest: {len(sets):,} of {size}",
-            "greedy": f"one of {size}, found greedily: the table is too large for a full search, "
+            "all": f"all that there are: {found}, the smallest with {size}",
+            "smallest": f"all the smallest: {found} with {size}",
+            "greedy": f"one with {size}, found greedily: the table is too large for a full search, "
             "so there may be smaller ones",
         }
         how = f", to a precision of {self.precision:g}" * (self.precision < 1)
@@ -182,6 +184,9 @@ def find_rules(
         report("Finding rules", 0)
         model = learned(slice(None), reducts)
         held_out = _held_out(material, rows, learned, seed, report)
+    if pruning != 0 and not model.used_:
+        notes.append(_NO_RULE)
+        warnings.warn(_NO_RULE, DataNote, stacklevel=2)
     figures = table.dependency(), precision, len(rows)
     return FoundRules(model, reducts, core, *figures, held_out, notes)
 
@@ -199,9 +204,11 @@ def _attributes(material: Material) -> tuple[pd.DataFrame, list[str]]:
                 if name in each.columns:
                     rows[name] = found.features[:, at]
         if each.kind in ("gaps", "overflow"):
-            notes[notes.index(str(each))] = f"{each.text} To rules, a gap is one more value."
+            notes[notes.index(str(each))] = f"{each.text} {GAP_IS_A_VALUE}"
         elif each.kind == "duplicate":
             notes[notes.index(str(each))] = f"Copies of other columns: {listed(each.columns)}."
+        elif each.kind == "rare":
+            notes[notes.index(str(each))] = f"{each.text} The accuracy says little about them."
         elif each.kind == "categories":
             notes.remove(str(each))
         elif each.kind in ("give-away", "confounded"):

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
 import patrec
-from patrec.errors import InputError
+from patrec.errors import DataNote, InputError
 from patrec.symbolic import (
     DecisionTable,
     Discretiser,
@@ -111,6 +111,40 @@ def test_the_written_rules_give_the_same_answers_whatever_the_names(seed, prunin
     assert_array_equal(read.status(X), model.status(X))
 
 
+@pytest.mark.parametrize("labels", ["abbbb", "baaab", "aabab", "abcde"])
+def test_true_and_yes_in_one_column_stay_apart_in_the_written_rules(labels):
+    X = pd.DataFrame({"said": ["true", "yes", "False", "N", "maybe"] * 4})
+    model = RoughClassifier(0).fit(X, y := [*labels] * 4)
+    assert RuleClassifier(model.rules_text()).fit().predict(X).tolist() == y
+    assert (model.status(X) == "accepted").all()
+
+
+def test_a_rule_for_one_row_goes_unless_its_class_has_no_other():
+    X = pd.DataFrame({"kind": [*"a" * 20, *"b" * 10, "c", "d", *"efgh" * 5]})
+    X = pd.get_dummies(X).astype(int).assign(odd=np.arange(52) == 0)
+    y = ["b", *"a" * 19, *"b" * 10, "c", "d", *"e" * 20]
+    light, harder = (RoughClassifier(price).fit(X, y) for price in (0.1, 0.25))
+    assert light.predict(X).tolist() == y
+    assert harder.predict(X).tolist() == ["a", *y[1:]]
+
+
+def test_overlapping_classes_mostly_keep_a_rule():
+    kept = 0
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        X = random.integers(4, size=(300, 3))
+        kept += (
+            0 in RoughClassifier().fit(X, random.random(300) < 0.2 + 0.42 * (X[:, 0] == 3)).used_
+        )
+    assert kept >= 11
+
+
+def test_a_small_table_gets_certain_rules_where_no_single_condition_gains():
+    X = np.array([*product([0, 1], repeat=3)] * 2)
+    table = RoughClassifier().fit(X, X[:, 0] & (X[:, 1] ^ X[:, 2])).rules_table()
+    assert (table["certainty"] == 1).all()
+
+
 def test_support_and_certainty_count_the_training_rows():
     X, y = np.repeat([[0], [1]], 20, axis=0), np.repeat([0, 1, 0, 1], [18, 2, 5, 15])
     table = RoughClassifier().fit(X, y).rules_table().sort_values("class")
@@ -155,6 +189,15 @@ def test_a_recognizer_shows_its_rules_in_the_columns_own_terms():
         patrec.Recognizer("gaussian").fit(*soils(60)).rules_text()
 
 
+@pytest.mark.parametrize(("method", "said"), [("rough", "one more value"), ("gaussian", "filled")])
+def test_a_recognizer_says_what_becomes_of_gaps(method, said):
+    X, y = soils(80)
+    with pytest.warns(DataNote, match=f"Gaps.*{said}"):
+        model = patrec.Recognizer(method).fit(X, y)
+    with pytest.warns(DataNote, match=f"Gaps.*{said}"):
+        model.decide(X)
+
+
 def test_the_network_takes_the_reduct_and_is_uncertain_in_the_boundary():
     X = pd.DataFrame({"load": np.repeat([1, 2, 3], 40), "hum": np.arange(120) // 2 % 4})
     y = np.r_[[0] * 40, [0, 1] * 20, [1] * 40]
@@ -164,6 +207,14 @@ def test_the_network_takes_the_reduct_and_is_uncertain_in_the_boundary():
     assert model.status(X[:1].assign(load=np.nan)).tolist() == ["unknown"]
     swapped = RoughBPClassifier().fit(X, np.where(X.load == 2, 1 - y, y))
     assert_array_equal(swapped.predict_proba(X), model.predict_proba(X))  # those labels go unused
+
+
+def test_the_network_leaves_an_identifier_out_and_says_so():
+    (X, y), (new, truth) = soils(), soils(seed=1)
+    with pytest.warns(DataNote, match='"id"'):
+        model = RoughBPClassifier().fit(X.assign(id=[f"s{row}" for row in X.index]), y)
+    assert "id" not in model.reduct_
+    assert model.score(new.assign(id="new"), truth) > 0.85
 
 
 def test_the_network_learns_text_and_gaps():

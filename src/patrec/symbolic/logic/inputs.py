@@ -19,7 +19,7 @@ from patrec.symbolic.logic.words import is_number
 from patrec.symbolic.text import Place
 
 # In any letter case, "true" and "false" also match these, besides 1 and 0.
-_ANSWERS = {TRUE: ("yes", "y", "是"), "false": ("no", "n", "否")}
+ANSWERS = {TRUE: ("yes", "y", "是"), "false": ("no", "n", "否")}
 
 
 @dataclass
@@ -84,7 +84,7 @@ class Input:
         if self.is_number:
             return [float(meaning(value))]
         codes = [self._places[meaning(tidy(value))]]
-        if answers := _ANSWERS.get(value.lower()):
+        if answers := ANSWERS.get(value.lower()):
             codes += [at for each, at in self._places.items() if each.lower() in answers]
         return [*map(float, codes)]
 
@@ -96,7 +96,7 @@ class Input:
         """By meaning, so that the spellings of one number or truth value share a place."""
         meanings = {meaning(tidy(each)) for each in self.values}
         for each in self.values:
-            for answer in _ANSWERS.get(each.lower(), ()):
+            for answer in ANSWERS.get(each.lower(), ()):
                 meanings |= set(map("".join, product(*zip(answer, answer.upper(), strict=True))))
         return {each: at for at, each in enumerate(sorted(meanings))}
 

@@ -51,10 +51,10 @@ class RoughClassifier(Classifier):
     ----------
     pruning
         The training errors that a condition or a rule must save, to stay. "auto" is chosen by
-        cross-validation, or is 0.1 under 30 rows.
-        Pruned rules are learned on at most 20,000 rows, fewer above 50 columns,
-        and their figures are counted on all. 0 gives the textbook's minimal cover: certain rules
-        for the lower approximations, and possible ones for the boundary.
+        cross-validation, or is 0.1 under 30 rows. From 0.25, a rule that saves just one error goes,
+        unless it is the last of its class. Pruned rules are learned on at most 20,000 rows, fewer
+        above 50 columns, and their figures are counted on all. 0 gives the textbook's minimal
+        cover: certain rules for the lower approximations, and possible ones for the boundary.
     attributes
         The columns that rules may use, by name or place; "reduct" for those of a greedy reduct; or
         None for all.
@@ -153,9 +153,8 @@ class RoughClassifier(Classifier):
         rules conflict or a gap could change the answer, and unknown if no rule speaks. A row is
         also unknown if a column of the rules has a category that training did not have.
         """
-        from patrec.symbolic.logic.classifier import (
-            RuleClassifier,
-        )  # which acquires rules from here
+        # Here, because it acquires its rules from this module.
+        from patrec.symbolic.logic.classifier import RuleClassifier
 
         codes, count = self._codes(X)
         table = pd.DataFrame(

@@ -49,7 +49,9 @@ def covers(candidates: Candidates, goals: Iterable[Goal], exact: bool) -> tuple[
     is_whole = True
     for goal in goals:
         count = len(goal.wanted) + len(goal.others)
-        least = -np.inf if exact else min(0.5, count / 100) + count / 5000
+        least = (
+            -np.inf if exact or count < _FEWEST_TO_TEST else min(0.5, count / 100) + count / 5000
+        )
         found, is_all = covering(candidates, goal, least, MOST_RULES)
         drafts += minimal(candidates, goal, found) if exact else found
         is_whole &= is_all
@@ -59,7 +61,10 @@ def covers(candidates: Candidates, goals: Iterable[Goal], exact: bool) -> tuple[
 def _validated_price(
     candidates: Candidates, labels: IntArray, seed: int, n_jobs: int | None
 ) -> float:
-    """The highest whose errors are within a standard error of the least."""
+    """The middle one of those whose errors are within a standard error of the least.
+
+    The highest would often leave no rule where the classes overlap.
+    """
     if len(labels) < _FEWEST_TO_TEST or not labels.any():
         return _PRICES[0]
     folds = stratified_folds(labels, _FOLDS, seed)
@@ -81,4 +86,5 @@ def _validated_price(
     wrong = np.sum(parallel_map(lambda fold: [*errors(fold)], range(n_tested), threads), axis=0)
     least = wrong.min()
     error = np.sqrt(least * (1 - least / np.count_nonzero(folds < n_tested)))
-    return _PRICES[np.flatnonzero(wrong <= least + error)[-1]]
+    good = np.flatnonzero(wrong <= least + error)
+    return _PRICES[good[len(good) // 2]]

@@ -1,5 +1,6 @@
 """A BP network behind a rough-set front end (粗糙集神经网络)."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import Array, BoolArray, FloatArray, IntArray
 from patrec.classify.base import Classifier
+from patrec.data.source import listed
 from patrec.decide.rule import ACCEPTED, UNCERTAIN, UNKNOWN
+from patrec.errors import DataNote
 from patrec.limits import MOST_CELLS
 from patrec.neural import BPClassifier
 from patrec.stats.validation import require, seed_from
@@ -19,6 +22,7 @@ from patrec.symbolic.rough.partitions import members, partition
 from patrec.symbolic.rough.table import DecisionTable
 
 _HIDDEN_UNITS = 64
+_FEWEST_NAMES = 20
 
 
 class RoughBPClassifier(Classifier):
@@ -83,6 +87,7 @@ class RoughBPClassifier(Classifier):
             cells.table, y, self.discretiser, precision=self.precision, n_jobs=self.n_jobs
         )
         self.classes_, labels = table.classes, table.labels
+        _blank_identifiers(table)
         places = table.places(table.reduct(_costs(cells, labels)) or table.names)
         self.columns_ = np.array(places)
         self.attributes_ = [table.discretiser.attributes_[at] for at in places]
@@ -179,6 +184,18 @@ class RoughBPClassifier(Classifier):
 
     def __sklearn_tags__(self) -> Any:
         return allow_mixed(super().__sklearn_tags__())
+
+
+def _blank_identifiers(table: DecisionTable) -> None:
+    """Text that names each row would be a reduct by itself, and tell nothing of new rows."""
+    most, names = max(_FEWEST_NAMES, 0.8 * len(table.labels)), []
+    for place, attribute in enumerate(table.discretiser.attributes_):
+        if len(attribute.categories or ()) > most:
+            table.columns[place] = np.zeros_like(table.columns[place])
+            names.append(attribute.name)
+    if names:
+        note = f"Left out of the reduct, as nearly each row has its own text: {listed(names)}."
+        warnings.warn(note, DataNote, stacklevel=3)
 
 
 def _costs(cells: Cells, labels: IntArray) -> FloatArray:

@@ -13,6 +13,7 @@ _MOST_ROUNDS = 5
 # In errors, for each row of another class that a rule takes in. Other rules may outvote it there,
 # but each rule is to be read by itself.
 _INTRUSION = 0.25
+_AGAINST_ONE_ROW = 0.25  # from this price, a rule must save two errors, or be its class's last
 
 
 def weight(right: int, covered: int) -> float:
@@ -70,7 +71,13 @@ class Vote:
 
     def _drop(self, key: int, price: float) -> bool:
         draft, covered, own = self.rules[key]
-        if self._rise(draft.label, covered, -own) > price * (1 + len(draft.conditions)):
+        saved = self._rise(draft.label, covered, -own)
+        is_anecdote = (
+            saved == 1
+            and price >= _AGAINST_ONE_ROW
+            and sum(each.label == draft.label for each in self.drafts) > 1
+        )
+        if saved > price * (1 + len(draft.conditions)) and not is_anecdote:
             return False
         self._leave(key)
         return True

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from patrec.arrays import Array, BoolArray, IntArray
+from patrec.symbolic.logic.inputs import ANSWERS
 from patrec.symbolic.logic.rules import (
+    AllOf,
     Among,
     AnyOf,
     Between,
@@ -115,9 +117,17 @@ def _condition(attribute: Attribute, allowed: BoolArray) -> Condition:
         test = Between(name, ends[inside[0]], ends[inside[-1] + 1])
     else:
         pairs = zip(attribute.categories, known, strict=True)
-        test = Among(name, tuple(value for value, is_allowed in pairs if is_allowed != if_new))
+        named = tuple(value for value, is_allowed in pairs if is_allowed != if_new)
+        test = _just(name, named, attribute.categories)
         test = Not(test) if if_new else test
     return AnyOf((test, Missing(name))) if at_gap else test
+
+
+def _just(name: str, values: tuple[str, ...], categories: Sequence[str]) -> Condition:
+    """To a rule file "true" also means "yes", so a "yes" that is not wanted is ruled out."""
+    implied = {answer for each in values for answer in ANSWERS.get(each.lower(), ())}
+    others = tuple(each for each in categories if each.lower() in implied and each not in values)
+    return AllOf((Among(name, values), Not(Among(name, others)))) if others else Among(name, values)
 
 
 def plainest(rule: RoughRule, attributes: Sequence[Attribute]) -> RoughRule:
