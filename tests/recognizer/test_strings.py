@@ -136,6 +136,11 @@ def test_a_column_is_found_by_its_name_and_keeps_its_index():
         model.decide(table.rename(columns={"code": "codes"}))
 
 
+def test_a_table_of_one_column_of_symbols_is_taken_for_strings():
+    model = Recognizer().fit(pd.DataFrame({"code": X[:24]}), Y[:24])
+    assert model.score(pd.DataFrame({"code": NEW}), NEW_Y) > 0.9
+
+
 def test_a_column_of_categories_stays_a_table():
     model = Recognizer("gaussian").fit(pd.DataFrame({"valve": ["open", "shut"] * 9}), [0, 1] * 9)
     assert model.layout_.kind == "table"

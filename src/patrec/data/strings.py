@@ -44,7 +44,7 @@ def evident_strings(source: Source, data: Dataset, request: Request) -> Dataset 
     if sum(map(_is_measured, others)) > (is_last and len(others) == 1):  # or else the label
         return None
     table, source = as_written(source, request, data.order)
-    if not _are_symbols(table[found[0]]):
+    if not are_symbols(table[found[0]]):
         return None
     source.note(
         f'column "{found[0]}" is read as strings of symbols, one for each sample. '
@@ -75,13 +75,14 @@ def _strings_of(source: Source, table: pd.DataFrame, column: str, request: Reque
 
 def _may_be_symbols(cells: "pd.Series[str] | pd.Series[float]") -> bool:
     if cells.dtype != np.float64:
-        return _are_symbols(cells)
+        return are_symbols(cells)
     # Digits have been read as whole numbers, or as gaps where they are too many for a float.
     values = cells.iloc[:: len(cells) // _SAMPLE + 1].fillna(1e300).to_numpy()
     return bool((values % 1 == 0).all() and np.median(values) >= 1e6)
 
 
-def _are_symbols(cells: "pd.Series[str] | pd.Series[float]") -> bool:
+def are_symbols(cells: "pd.Series[str] | pd.Series[float]") -> bool:
+    """Whether the cells are long and varied, over a small alphabet."""
     spread = cells.iloc[:: len(cells) // _SAMPLE + 1].dropna()
     strings = [text for cell in spread if (text := str(cell).strip())]
     lengths = list(map(len, strings))

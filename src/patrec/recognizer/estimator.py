@@ -43,8 +43,8 @@ from patrec.recognizer.recalibrating import recalibrated, reference_of
 from patrec.recognizer.recordings.cutting import Cutting
 from patrec.recognizer.recordings.fitness import Fitness
 from patrec.recognizer.reference import Reference
-from patrec.recognizer.rough import rough_rules_of
-from patrec.recognizer.strings.given import are_strings
+from patrec.recognizer.rough import gap_notes, rough_rules_of
+from patrec.recognizer.strings.given import are_strings, is_symbol_column
 from patrec.recognizer.strings.intake import intake_of
 from patrec.recognizer.strings.material import string_material
 from patrec.recognizer.strings.search import sample_sizes, string_methods
@@ -174,7 +174,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         data = X if isinstance(X, Dataset) else None
         _, y, groups, times = unpacked(X, y, groups, times)
         of_patterns = takes_patterns(self.method)
-        if are_strings(X, self.method):
+        if are_strings(X, self.method) or (is_symbol_column(X) and not np.size(self.use)):
             names = "use", "compensate", "window", "step"
             others = {name: getattr(self, name) for name in names} | {"amount": amounts}
             material = string_material(X, y, groups, times, others)
@@ -194,7 +194,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         elif lengths is None and cutting is None:
             most, methods = most_rows(values.shape[1]), methods_for(self.method, len(classes))
             sizes = {each.name: min(most, each.most_rows or most) for each in methods}
-            notes += _sampling_notes(len(values), sizes, "rows")
+            notes = gap_notes(notes, methods) + _sampling_notes(len(values), sizes, "rows")
         else:
             require(
                 not of_patterns,

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from patrec.arrays import Array, FloatArray
+from patrec.columns.identifiers import names_rows
 from patrec.data import Dataset
 from patrec.data.roles import find_columns
+from patrec.data.strings import are_symbols
 from patrec.errors import InputError, closest_hint
 from patrec.limits import LONGEST_CELL, MOST_SYMBOLS
 from patrec.recognizer.methods import methods_named
@@ -29,6 +31,15 @@ def are_strings(X: Any, method: Any = "auto") -> bool:
         X = np.asarray(X)[:, 0]
     is_flat = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
     return is_flat and any(isinstance(each, str) for each in islice(X, 100))
+
+
+def is_symbol_column(X: Any) -> bool:
+    """Whether a table is one column of symbols, so varied that as categories it is of no use."""
+    if not (isinstance(X, pd.DataFrame) and X.shape[1] == 1):
+        return False
+    cells = X.iloc[:, 0]
+    is_text = pd.api.types.infer_dtype(cells) == "string"
+    return is_text and are_symbols(cells) and names_rows(str(cells.name), cells)
 
 
 def column_of(X: Any) -> str:
