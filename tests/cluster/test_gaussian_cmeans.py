@@ -101,3 +101,9 @@ def test_a_column_of_two_values_does_not_outweigh_real_clusters():
 def test_bad_settings_are_refused(options, message):
     with pytest.raises(patrec.InputError, match=message):
         GaussianCMeans(**options).fit([[0], [1], [2], [2]])
+
+
+def test_a_sample_at_the_end_of_a_strip_gets_no_cluster_of_its_own():
+    side = np.repeat([0, 1], 200)
+    strips = np.random.default_rng(0).normal(size=(400, 2)) * [10, 0.3] + np.outer(side, [0, 3])
+    assert {GaussianCMeans(random_state=seed).fit(strips).n_clusters_ for seed in range(6)} == {2}

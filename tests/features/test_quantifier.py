@@ -308,6 +308,12 @@ def test_a_stray_amount_beside_tiny_ones_overflows_nothing(tiny):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_pls_stops_where_the_amounts_have_no_more_components():
+    rows = np.array([[1, 1, 1], [1, 1, 1], [0, 1, 1], [1, 0, 1], [1, 1, 1], [1, 1, 1.0]])
+    assert np.isfinite(Quantifier("pls").fit(rows, [0, 1, 1, 1, 1, 1]).predict(rows)).all()
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.data(), st.integers(3, 14), st.sampled_from(["auto", "linear", "pls"]))
 def test_any_table_gives_ordered_finite_intervals_or_a_clear_error(data, count, method):

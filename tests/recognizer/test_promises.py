@@ -130,8 +130,15 @@ def test_large_data_is_searched_on_a_sample_and_judged_on_other_rows(monkeypatch
     assert model.score(NEW, NEW_Y) > norm.cdf(1) - 0.015
 
 
+def test_the_nearest_cover_keeps_cover_and_harts_bound_for_nearest_neighbours():
+    least = norm.cdf(-1)
+    assert 1 - Recognizer("cover").fit(*TRAIN).score(NEW, NEW_Y) < 2 * least * (1 - least)
+
+
 @pytest.mark.parametrize(
-    "method", [*FOR_TABLES, LogisticRegression(), RidgeClassifier(), SVC()], ids=str
+    "method",
+    [*sorted({*FOR_TABLES} - {"cover"}), LogisticRegression(), RidgeClassifier(), SVC()],
+    ids=str,
 )
 def test_each_method_comes_near_the_least_error(method):
     assert Recognizer(method).fit(*TRAIN).score(NEW, NEW_Y) > norm.cdf(1) - 0.035

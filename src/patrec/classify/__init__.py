@@ -16,8 +16,8 @@ from patrec.classify.perceptron import Perceptron
 from patrec.classify.piecewise_linear import PiecewiseLinear
 from patrec.classify.polynomial_discriminant import PolynomialDiscriminant
 from patrec.classify.potential_function import PotentialFunction
-from patrec.classify.subspace_classifier import SubspaceClassifier
 from patrec.classify.shared_kernel import SharedKernelClassifier
+from patrec.classify.subspace_classifier import SubspaceClassifier
 from patrec.classify.svm import SVM
 from patrec.classify.template_matcher import TemplateMatcher
 from patrec.classify.tuned_svm import TunedSVM
@@ -39,8 +39,8 @@ __all__ = [
     "PiecewiseLinear",
     "PolynomialDiscriminant",
     "PotentialFunction",
-    "SubspaceClassifier",
     "SharedKernelClassifier",
+    "SubspaceClassifier",
     "TemplateMatcher",
     "TunedSVM",
     "fuzzy_closeness",

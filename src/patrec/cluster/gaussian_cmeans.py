@@ -174,6 +174,12 @@ class GaussianCMeans(ClusterMixin, BaseEstimator):
             start = _in_order_of_appearance(start)
             if (key := start.tobytes()) not in runs:
                 runs[key] = start, self._run(some_Z, start, floor, _TRIAL_STEPS).shapes
+        for _, shapes in [] if wanted else list(runs.values()):  # is a stray worth a cluster?
+            is_large = shapes.shares * len(rows) > X.shape[1]
+            if is_large.any() and not is_large.all():
+                nearest = shapes.scores(some_Z, self.n_jobs)[:, is_large].argmax(axis=1)
+                start = _in_order_of_appearance(nearest)
+                runs[start.tobytes()] = start, self._run(some_Z, start, floor, _TRIAL_STEPS).shapes
         # Heavy tails gain from further Gaussians that overlap. So more clusters than `CMeans`
         # found, whose start is the first, must do better even with each sample in only one.
         usual = len(next(iter(runs.values()))[1].means)

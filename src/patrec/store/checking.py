@@ -51,8 +51,9 @@ def check_parts(part: Any) -> None:
         shape, _, method = wanted.partition(" if ")
         if method and method != part.method:
             continue
-        value = attrgetter(path)(part)
-        is_optional = type(None) in get_args(types.get(path))
+        shape, is_spare = shape.removesuffix(" or none"), shape.endswith(" or none")
+        value = getattr(part, path, None) if is_spare else attrgetter(path)(part)
+        is_optional = is_spare or type(None) in get_args(types.get(path))
         demand(path, (value is None and is_optional) or _has_shape(value, sizes, *shape.split()))
     for name, is_sound in RULES[kind](part) if kind in RULES else ():
         demand(name, is_sound)

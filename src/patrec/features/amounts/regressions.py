@@ -110,7 +110,10 @@ def partial_least_squares(lesson: Lesson) -> Regression:
     from sklearn.cross_decomposition import PLSRegression
 
     def solutions(X: FloatArray, targets: FloatArray) -> list[FloatArray]:
-        rank = min(_COMPONENTS[-1], int(np.linalg.matrix_rank(X, rtol=1e-9)))
+        # There is a component for each distinct singular value along which the targets vary.
+        axes, values, _ = np.linalg.svd(X, full_matrices=False)
+        useful = values[np.abs(axes.T @ targets).max(axis=1) > 1e-12]
+        rank = min(_COMPONENTS[-1], int(np.sum(-np.diff(useful, append=0) > 1e-9 * values[0])))
         if not rank or np.abs(X.T @ targets).max() < 1e-12:
             return [np.zeros((X.shape[1], targets.shape[1]))] * len(_COMPONENTS)
         model = PLSRegression(rank, scale=False).fit(X, targets)

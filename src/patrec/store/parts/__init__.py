@@ -3,7 +3,8 @@
 The fields of a dataclass must be of their annotated types. `CONTENTS` adds the shapes of arrays,
 and the types of an estimator's attributes; `RULES` has what no shape can say. A text in `CONTENTS`
 is a kind (see `checking`) and a shape, in which equal names stand for equal sizes. One that ends in
-"if ranks" holds only where the part's `method` is "ranks".
+"if ranks" holds only where the part's `method` is "ranks", and one that ends in "or none" only
+where the attribute is set.
 """
 
 from patrec.store.parts import (

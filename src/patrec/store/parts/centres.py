@@ -1,22 +1,22 @@
 """Clusterings whose clusters are centres."""
 
-import numpy as np
-
 from patrec.cluster.cmeans import CMeans
 from patrec.store.parts.claims import ESTIMATOR, THREADS, Claims, Contents, Rules, within
 
 CENTRES = ESTIMATOR | {"cluster_centers_": "finite clusters features", "labels_": "int rows"}
 
 CONTENTS: Contents = {
-    CMeans: CENTRES | THREADS | {"n_clusters_": "size clusters", "inertia_": float, "n_iter_": int}
+    CMeans: CENTRES
+    | THREADS
+    | {"n_clusters_": "size clusters", "inertia_": float, "n_iter_": int}
+    | {"inertia_curve_": "float64 counts or none"}
 }
 
 
 def _cmeans(model: CMeans) -> Claims:
     yield "labels_", within(model.labels_, len(model.cluster_centers_))
     if (curve := getattr(model, "inertia_curve_", None)) is not None:
-        is_list = isinstance(curve, np.ndarray) and curve.ndim == 1 and curve.dtype == float
-        yield "inertia_curve_", is_list and len(curve) >= model.n_clusters_
+        yield "inertia_curve_", len(curve) >= model.n_clusters_
 
 
 RULES: Rules = {CMeans: _cmeans}

@@ -11,7 +11,11 @@ CONTENTS: Contents = {
     PatternMap: ESTIMATOR
     | dict.fromkeys(["mean_", "spread_"], "finite features")
     | dict.fromkeys(["components_", "loadings_"], "finite 2 features")
-    | {"method_": str},
+    | {
+        "method_": str,
+        "references_": "finite rows features or none",
+        "labels_": "int rows or none",
+    },
     FeatureSelector: ESTIMATOR
     | THREADS
     | {
@@ -39,8 +43,6 @@ def _pattern_map(model: PatternMap) -> Claims:
     yield "classifier_", isinstance(judge, FisherDiscriminant) and judge.n_features_in_ == width
     yield "classifier_", np.array_equal(judge.classes_, places)
     yield "references_", isinstance(rows, np.ndarray) and rows.dtype == np.float64
-    yield "references_", rows.shape[1:] == (width,) and np.isfinite(rows).all()
-    yield "labels_", isinstance(model.labels_, np.ndarray) and model.labels_.shape == (len(rows),)
     yield "labels_", np.array_equal(np.unique(model.labels_), places)
 
 
