@@ -56,6 +56,8 @@ class Demands:
 
     def met(self, learned: Learned) -> DecisionRule:
         """The rule, tuned on the held-out estimates."""
+        if not self.minimax and not self.max_miss and self.max_error is None:
+            return self.rule
         rule, trial, search = self.rule, learned.trial, learned.search
         y, units = rule.classes[search.labels], search.split.units
         rows, posteriors = trial.rows, _evidence(trial)
