@@ -23,14 +23,18 @@ _HOMES = {
     "save": "store",
 }
 _PACKAGES = (
+    "bulk",
     "classify",
     "cluster",
     "decide",
     "demos",
     "density",
     "evaluate",
+    "export",
     "features",
     "neural",
+    "report",
+    "serve",
     "signals",
     "stats",
     "symbolic",

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import patrec
 from patrec.cli.app import announcing_compilation, read_data
 from patrec.cli.interrupt import tidying_up
-from patrec.cli.options import Encoding, Ignore, Json, Recording, Sheet, StepTime, Use
+from patrec.cli.options import Encoding, Ignore, Json, Recording, Seed, Sheet, StepTime, Use
 from patrec.cli.output import check_target, noting, print_result, tell, write_table
 from patrec.errors import InputError
 
@@ -38,7 +38,7 @@ def cluster(
     ] = None,
     ignore: Ignore = None,
     use: Use = None,
-    seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds all chance.")] = 0,
+    seed: Seed = 0,
     sheet: Sheet = None,
     recording: Recording = None,
     time: StepTime = None,

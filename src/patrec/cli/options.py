@@ -55,6 +55,14 @@ Fuse = Annotated[
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The files' text encoding, if it is misjudged.")
 ]
+Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds all chance.")]
+Report = Annotated[
+    Path | None, Option(metavar="FILE.html", help="Also write a page with the verdict and plots.")
+]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help='A Dask scheduler to spread the work over, or "local".'),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
 
 

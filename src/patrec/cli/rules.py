@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from patrec.cli.app import read_data
-from patrec.cli.options import Data, Encoding, Group, Ignore, Json, Label, Sheet, Time, Use
+from patrec.cli.options import Data, Encoding, Group, Ignore, Json, Label, Seed, Sheet, Time, Use
 from patrec.cli.output import check_target, noting, print_result, write_text
 
 
@@ -34,7 +34,7 @@ def rules(
     time: Time = None,
     ignore: Ignore = None,
     use: Use = None,
-    seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds all chance.")] = 0,
+    seed: Seed = 0,
     sheet: Sheet = None,
     encoding: Encoding = None,
     as_json: Json = False,

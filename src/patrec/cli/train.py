@@ -17,6 +17,7 @@ from patrec.cli.options import (
     Label,
     Priors,
     Recording,
+    Seed,
     Sheet,
     Strings,
     Time,
@@ -99,7 +100,7 @@ def train(
     unknown_rate: Annotated[
         float, Option(metavar="RATE", help='The share of known samples that may be "unknown".')
     ] = 0.02,
-    seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds all chance.")] = 0,
+    seed: Seed = 0,
     sheet: Sheet = None,
     recording: Recording = None,
     strings: Strings = None,
