@@ -94,6 +94,16 @@ class Chooser:
         parallel_map(estimate, np.unique(held.folds).tolist(), n_jobs)
         return posteriors, typicalities
 
+    def nested_hits(self) -> BoolArray:
+        """Methods × rows: whether each method alone is right, as the other folds would set it."""
+        held = self.held
+        hits = np.zeros((len(held.scores), len(held.rows)), bool)
+        for fold in np.unique(held.folds).tolist() if held.scores else ():
+            here = held.folds == fold
+            picks = [self._pick(each, ~here & held.taught, fold) for each in range(len(hits))]
+            hits[:, here] = self._scores(picks, here).argmax(axis=2) == held.labels[here]
+        return hits
+
     def posteriors(self, choice: Choice) -> FloatArray:
         """Of all held-out rows, under one choice."""
         if not choice.picks:

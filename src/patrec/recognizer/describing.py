@@ -48,6 +48,7 @@ def facts_of(model: "Recognizer") -> dict[str, Any]:
         **score_facts(validation.scores),
         "method": model.method_,
         "members": [{"method": each.name, **each.setting} for each in model.ensemble_.members],
+        "candidates": [*validation.candidates],
         "description": str(parts.chain) if parts.chain else None,
         "compensated_by": _ambient(model),
         "amounts": _amounts(model),

@@ -29,6 +29,7 @@ from patrec.recognizer.describing import facts_of, summary_of
 from patrec.recognizer.drift import Recalibrated, pick
 from patrec.recognizer.ensemble import Ensemble, most_rows
 from patrec.recognizer.fuzzy import sets_table_of
+from patrec.recognizer.held_out import HeldOutAnswers
 from patrec.recognizer.images import takes_images
 from patrec.recognizer.intake import Intake, named_as_trained, require_trained_kind
 from patrec.recognizer.learning import Job
@@ -169,6 +170,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             model, notes = adopted(self, X, y, groups, times, amounts)
             _warn(notes)
             self.__dict__.pop("feature_names_in_", None)
+            self.__dict__.pop("_held_out", None)
             self.__dict__.update(vars(model))
             return self
         data = X if isinstance(X, Dataset) else None
@@ -211,10 +213,12 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             else:
                 learned = job.learn_strings(strings, values, classes)
             rule = demands.met(learned)
-            validation = Validation.of(job, learned, rule, material)
+            answers = HeldOutAnswers.of(learned, rule, material.places)
+            validation = Validation.of(job, learned, rule, material, answers)
             wanted, search = material.amounts, learned.search
+            places = material.places[learned.samples]
             parts = Parts(
-                Reference.of(search.X, search.labels, search.split.units, seed),
+                Reference.of(search.X, search.labels, search.split.units, seed, places),
                 learned.chain,
                 None if lengths is None else Fitness.of(values, lengths, self.window),
                 learned.compensator,
@@ -228,7 +232,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         # Set only now, so that an interrupted fit leaves the estimator as it was.
         self.classes_, self.rule_, self.columns_ = classes, rule, columns
         self.ensemble_: Ensemble | Recalibrated | Written = learned.ensemble
-        self.validation_, self.parts_ = validation, parts
+        self.validation_, self.parts_, self._held_out = validation, parts, answers
         self.notes_ = [*(data.notes if data else ()), *notes, *later_notes]
         self.origin_ = Origin.of(columns, name_of(y), groups, data, lengths is not None)
         self.n_features_in_ = len(columns.names)
@@ -306,6 +310,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     @property
     def parts(self) -> Parts:
         return getattr(self, "parts_", Parts())
+
+    @property
+    def held_out(self) -> HeldOutAnswers | None:
+        """What validation made of each training sample. A model file does not keep it."""
+        return getattr(self, "_held_out", None)
 
     @property
     def mixed_rule(self) -> DecisionRule:

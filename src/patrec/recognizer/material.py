@@ -34,6 +34,11 @@ class Material:
     ambient: BoolArray  # the encoded columns by which the others are compensated
     notes: list[str]
     strings: Array | None = None  # if those are the samples; the features are their profiles
+    kept: IntArray | None = None  # the places in X of the samples, if some may have been left out
+
+    @property
+    def places(self) -> IntArray:
+        return np.arange(len(self.labels)) if self.kept is None else self.kept
 
     @classmethod
     def of(
@@ -85,7 +90,9 @@ class Material:
         noun = "row" if samples.lengths is None else "recording"
         notes += training_notes(classes, labels, groups, units, noun)
         ambient = found.columns.features_of(weather)
-        return cls(samples, classes, labels, units, moments, wanted, found, ambient, notes)
+        return cls(
+            samples, classes, labels, units, moments, wanted, found, ambient, notes, None, kept
+        )
 
 
 def training_notes(

@@ -18,8 +18,16 @@ class Reference:
     X: FloatArray
     labels: IntArray  # places in `classes_`
     units: IntArray  # rows that share one are not independent
+    places: IntArray | None = None  # of each row's sample in the training data, where known
 
     @classmethod
-    def of(cls, X: FloatArray, labels: IntArray, units: IntArray, seed: int) -> Self:
+    def of(
+        cls,
+        X: FloatArray,
+        labels: IntArray,
+        units: IntArray,
+        seed: int,
+        places: IntArray | None = None,
+    ) -> Self:
         rows = sample_rows(labels, int(np.clip(_MOST_CELLS // X.shape[1], 300, _MOST_ROWS)), seed)
-        return cls(X[rows], labels[rows], units[rows])
+        return cls(X[rows], labels[rows], units[rows], None if places is None else places[rows])

@@ -38,6 +38,7 @@ class Trial:
     final_posteriors: FloatArray  # under the choice that is kept, which these rows helped to make
     statuses: Array | None = None  # where a member rejects by itself
     others: "Trial | None" = None  # held out too, but they helped to choose or are no fair sample
+    alone: Sequence[float] = ()  # the accuracy of each of the search's methods by itself
 
     def only(self, places: BoolArray | IntArray) -> "Trial":
         statuses = None if self.statuses is None else self.statuses[places]
@@ -47,6 +48,7 @@ class Trial:
             self.typicalities[places],
             self.final_posteriors[places],
             statuses,
+            alone=self.alone,
         )
 
 
@@ -87,7 +89,8 @@ class Search:
         trial = Trial(held.rows, *estimates, self._statuses(ensemble, held))
         counted = unspoilt[held.rows] & held.taught
         others = trial.only(~counted & (held.taught | held.extra))
-        return ensemble, replace(trial.only(counted), others=others)
+        alone = chooser.nested_hits()[:, counted].mean(axis=1).tolist() if counted.any() else []
+        return ensemble, replace(trial.only(counted), others=others, alone=alone)
 
     @property
     def _rows_at_once(self) -> int:

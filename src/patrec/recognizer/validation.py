@@ -12,6 +12,7 @@ from patrec.data.source import listed
 from patrec.decide import DecisionRule
 from patrec.evaluate import Scores, score_decisions, share_interval
 from patrec.evaluate.intervals import cross_validated_interval
+from patrec.recognizer.held_out import HeldOutAnswers
 from patrec.recognizer.learning import Job, Learned
 from patrec.recognizer.material import Material
 from patrec.recognizer.search import Search, Trial
@@ -23,7 +24,8 @@ class Validation:
 
     `scores_without` are those of the same training without the `suspects`: columns that may give
     the label away. `shuffled_accuracy` is what a quick classifier would claim on shuffled rows,
-    where these are not independent.
+    where these are not independent. `candidates` has, for each method that was tried, its `method`,
+    its held-out `accuracy` by itself and whether it was `kept`.
     """
 
     kind: str  # "stratified", "groups", "blocks", "time", "recalibration" or "written"
@@ -34,19 +36,34 @@ class Validation:
     suspects: Sequence[str] = ()
     scores_without: Scores | None = None
     shuffled_accuracy: float | None = None
+    candidates: Sequence[dict[str, Any]] = ()
 
     @classmethod
-    def of(cls, job: Job, learned: Learned, rule: DecisionRule, material: Material) -> Self:
+    def of(
+        cls,
+        job: Job,
+        learned: Learned,
+        rule: DecisionRule,
+        material: Material,
+        answers: HeldOutAnswers | None,
+    ) -> Self:
         search, found, ambient = learned.search, material.found, material.ambient
-        split, scores = search.split, _scores(learned, rule)
+        split, scores = search.split, _scores(learned, rule, answers)
         folds = len(np.unique(split.folds[split.tested]))
         validation = cls(split.kind, folds, split.reason, len(job.labels), scores)
         if scores is None or scores.accuracy is None or search.n_classes == 1:
             return validation
+        kept = {each.name for each in learned.ensemble.members}
+        candidates = [
+            {"method": each.name, "accuracy": accuracy, "kept": each.name in kept}
+            for each, accuracy in zip(search.methods, learned.trial.alone, strict=True)
+        ]
+        validation = replace(validation, candidates=candidates)
         others = ~found.columns.features_of(found.suspects) | ambient
         if not others.all() and (others & ~ambient).any():
             learned = job.learn(found.features[:, others], ambient[others])
-            search, scores = learned.search, _scores(learned, rule) or scores
+            answers = HeldOutAnswers.of(learned, rule, material.places)
+            search, scores = learned.search, _scores(learned, rule, answers) or scores
             validation = replace(validation, suspects=found.suspects, scores_without=scores)
         if split.kind != "stratified" and len(search.X) >= 100:
             hits = _shuffled_hits(search)
@@ -85,15 +102,13 @@ class Validation:
         }
 
 
-def _scores(learned: Learned, rule: DecisionRule) -> Scores | None:
-    search, trial = learned.search, learned.trial
-    if not len(trial.rows):
+def _scores(learned: Learned, rule: DecisionRule, answers: HeldOutAnswers | None) -> Scores | None:
+    if answers is None:
         return None
-    decisions = rule.decide(trial.posteriors, trial.typicalities, trial.statuses)
-    truth, units = rule.classes[search.labels[trial.rows]], search.split.units[trial.rows]
-    scores = score_decisions(decisions, truth, rule, units, rule.adjusted(trial.posteriors))
-    hits = decisions["best"].to_numpy() == truth
-    interval = cross_validated_interval(hits, units, search.labels[trial.rows])
+    truth, units = rule.classes[answers.labels], learned.search.split.units[learned.trial.rows]
+    scores = score_decisions(answers.decisions, truth, rule, units, answers.posteriors)
+    hits = answers.decisions["best"].to_numpy() == truth
+    interval = cross_validated_interval(hits, units, answers.labels)
     return replace(scores, accuracy_interval=interval)
 
 

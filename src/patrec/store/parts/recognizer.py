@@ -52,7 +52,12 @@ CONTENTS: Contents = {
         "bias": "finite classes",
     },
     Fitness: {"needed": "bool channels"},
-    Reference: {"X": "float rows features", "labels": "int rows", "units": "int rows"},
+    Reference: {
+        "X": "float rows features",
+        "labels": "int rows",
+        "units": "int rows",
+        "places": "int rows or none",
+    },
 }
 
 
