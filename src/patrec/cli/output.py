@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_FORMULA = re.compile(r"[=+\-@＝＋－＠\t\r].*", re.DOTALL)
-_HARMLESS = re.compile(r"[+-]((\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?)?|[=@]")
 
 
 def tell(text: str) -> None:
@@ -83,11 +81,10 @@ def _is_read(file: Path, source: Path) -> bool:
 
 def write_table(table: "pd.DataFrame", out: Path | None, digits: int = 6) -> None:
     """CSV in UTF-8, in which a spreadsheet finds nothing to run."""
-    table = table.rename(columns=inert)
-    for name in table.select_dtypes(exclude="number"):
-        table[name] = table[name].map({cell: inert(cell) for cell in table[name].dropna().unique()})
+    from patrec.bulk.writing import csv_bytes
+
     with _destination(out) as file:
-        table.to_csv(file, index=False, float_format=f"%.{digits}g", lineterminator="\n")
+        file.write(csv_bytes(table, digits=digits))
 
 
 def write_text(text: str, out: Path | None) -> None:
@@ -126,12 +123,9 @@ def _printing() -> Iterator[None]:
 
 
 def inert(cell: object) -> str:
-    """
-    >>> [inert(cell) for cell in ("=1+1", "-1.5", "+", "-x")]
-    ["'=1+1", '-1.5', '+', "'-x"]
-    """
-    text = str(cell)
-    return f"'{text}" if _FORMULA.fullmatch(text) and not _HARMLESS.fullmatch(text) else text
+    from patrec.bulk import writing
+
+    return writing.inert(cell)
 
 
 def _printable(text: str) -> str:

@@ -1,0 +1,34 @@
+import numpy as np
+import pandas as pd
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from patrec.bulk.writing import csv_bytes, csv_line, inert
+
+TEXTS = st.none() | st.text('ab=+-@1.," \n是', max_size=4)
+ROWS = st.lists(st.tuples(TEXTS, st.floats(), st.integers(-99, 10**12), st.booleans()), max_size=8)
+
+
+def by_pandas(table, digits=6):
+    table = table.rename(columns=inert)
+    for name in table.select_dtypes(exclude="number"):
+        table[name] = table[name].map(inert, na_action="ignore")
+    return table.to_csv(index=False, float_format=f"%.{digits}g", lineterminator="\n").encode()
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(ROWS, st.sampled_from([3, 6, 15]))
+def test_the_bytes_are_those_of_pandas(rows, digits):
+    table = pd.DataFrame(rows, columns=["=name", "x,y", "count", "flag"])
+    assert csv_bytes(table, digits=digits) == by_pandas(table, digits)
+    assert b"".join(csv_line(row, digits) for row in rows) == csv_bytes(table, False, digits)
+
+
+def test_a_lone_empty_cell_is_still_a_row():
+    table = pd.DataFrame({"label": ["a", None]})
+    assert csv_bytes(table) == by_pandas(table) == b'label\na\n""\n'
+
+
+def test_a_label_that_is_a_float_is_not_rounded():
+    table = pd.DataFrame({"best": np.array([0.123456789], object), "n": pd.array([None], "Int64")})
+    assert csv_bytes(table, header=False) == b"0.123456789,\n"
