@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from patrec import InputError
-from patrec.store.atomic import replacing
+from patrec.atomic import replacing
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and pipes")
 

@@ -91,9 +91,9 @@ def cluster(
 
 
 def _segment(image: Path, out: Path | None, settings: dict[str, Any], as_json: bool) -> None:
+    from patrec.atomic import replacing
     from patrec.cluster import segment_image
     from patrec.cluster.images.segments import name_beside, writer_for
-    from patrec.store.atomic import replacing
 
     if out is None:
         out = name_beside(image)

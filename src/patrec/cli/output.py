@@ -99,7 +99,7 @@ def write_json(facts: dict[str, Any], out: Path | None) -> None:
 
 @contextmanager
 def _destination(out: Path | None) -> Iterator[BinaryIO]:
-    from patrec.store.atomic import replacing
+    from patrec.atomic import replacing
 
     with _printing():
         if out is None:

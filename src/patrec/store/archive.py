@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 import patrec
 from patrec.arrays import Array
+from patrec.atomic import replacing
 from patrec.errors import InputError
 from patrec.recognizer import Recognizer
-from patrec.store.atomic import replacing
 from patrec.store.checking import check_parts
 from patrec.store.encoding import decode, encode
 from patrec.store.trying import try_out
