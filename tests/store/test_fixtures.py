@@ -44,3 +44,13 @@ def test_every_type_of_the_format_occurs_in_a_fixture():
 def test_every_estimator_and_method_has_a_fixture_of_its_own():
     wanted = {*ESTIMATORS, *(f"Recognizer-{name}" for name in ["auto", *METHODS])} - {"Recognizer"}
     assert wanted <= {path.stem for path in CURRENT.glob("*.patrec")}
+
+
+@pytest.mark.parametrize("path", sorted(CURRENT.glob("Recognizer*.patrec")), ids=lambda p: p.stem)
+def test_a_saved_model_explains_its_answers_or_says_why_it_cannot(path):
+    model, (inputs, _) = patrec.load(path), read_record(path)
+    if model.parts.reference is None and model.parts.kind != "strings":
+        with pytest.raises(patrec.InputError, match=r"Train it again|written by hand"):
+            model.decide(inputs, explain=True)
+    else:
+        assert model.decide(inputs, explain=True)["nearest"].str.len().any()

@@ -28,6 +28,7 @@ from patrec.recognizer.demands import Demands
 from patrec.recognizer.describing import facts_of, summary_of
 from patrec.recognizer.drift import Recalibrated, pick
 from patrec.recognizer.ensemble import Ensemble, most_rows
+from patrec.recognizer.explaining import reasons_of, sentences_of
 from patrec.recognizer.fuzzy import sets_table_of
 from patrec.recognizer.held_out import HeldOutAnswers
 from patrec.recognizer.images import takes_images
@@ -218,7 +219,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             wanted, search = material.amounts, learned.search
             places = material.places[learned.samples]
             parts = Parts(
-                Reference.of(search.X, search.labels, search.split.units, seed, places),
+                Reference.of(search.X, search.labels, search.split.units, seed, places).traced_to(
+                    data
+                ),
                 learned.chain,
                 None if lengths is None else Fitness.of(values, lengths, self.window),
                 learned.compensator,
@@ -252,7 +255,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         posteriors = self._intake(X).estimate(self, typicality=False)[1]
         return np.take(self.classes_, self.rule_.best(posteriors))
 
-    def decide(self, X: Any, *, fuse: Any = None) -> pd.DataFrame:
+    def decide(self, X: Any, *, fuse: Any = None, explain: bool = False) -> pd.DataFrame:
         """A row for each sample: decision, status, best, confidence, risk and typicality.
 
         The table has the index of X. For a `Dataset`, its identifier columns come first. Amounts
@@ -261,9 +264,17 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
         `fuse` names the object that each sample is an observation of. There is then a row for each
         object, in order of first appearance.
+
+        `explain` adds two columns of text: the `nearest` training samples, and the `channels` that
+        decided the class or made the sample unknown.
         """
-        decisions, notes = decisions_of(self, self._intake(X), X, fuse)
+        require(fuse is None or not explain, "An explanation is for one sample. Do not fuse.")
+        decisions, notes = decisions_of(self, intake := self._intake(X), X, fuse)
         _warn(notes)
+        if explain:
+            reasons = reasons_of(self, intake, decisions).set_axis(decisions.index)
+            decisions = decisions.rename(columns={name: f"{name} (input)" for name in reasons})
+            decisions = pd.concat([decisions, reasons], axis=1)
         return decisions
 
     def evaluate(
@@ -344,8 +355,10 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return sets_table_of(self)
 
     def explain(self, X: Any) -> list[str]:
-        """For a model of written rules, the proof of what they conclude for each sample."""
+        """Why each sample gets its answer: `decide`'s explanation, or a proof by written rules."""
         check_is_fitted(self)
+        if not isinstance(self.ensemble_, Written):
+            return sentences_of(self.decide(X, explain=True))
         rules = rules_of(self.ensemble_)
         require_trained_kind(self, X)
         return rules.proofs(self.columns_, named_as_trained(self, Samples.of(X)))

@@ -160,13 +160,17 @@ def require_trained_kind(model: "Recognizer", X: Any) -> None:
 
 def alarm_notes(model: "Recognizer", features: FloatArray, typicalities: FloatArray) -> list[str]:
     """Whether the samples as a whole show that the sensors have moved."""
-    parts, columns = model.parts, model.columns_
-    if parts.reference is None or len(features) < 3:
+    if (reference := model.parts.reference) is None or len(features) < 3:
         return []
+    return drift_notes(reference, feature_sources(model, features.shape[1]), features, typicalities)
+
+
+def feature_sources(model: "Recognizer", width: int) -> list[str]:
+    """The column or channel that each of the ensemble's features comes from."""
+    columns = model.columns_
     sources = [*columns.numbers, *(each.name for each in columns.texts for _ in range(each.width))]
-    sources = np.delete(sources, parts.ambient).tolist()
-    sources = np.repeat(sources, features.shape[1] // len(sources)).tolist()
-    return drift_notes(parts.reference, sources, features, typicalities)
+    sources = np.delete(sources, model.parts.ambient).tolist()
+    return [*np.repeat(sources, width // len(sources)).tolist()]
 
 
 def _marks(places: Iterable[int], among: Sized) -> BoolArray:

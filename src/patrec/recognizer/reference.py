@@ -1,11 +1,13 @@
 """The training rows that a model keeps, to notice drift and to be recalibrated."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
+from patrec.data import Dataset
 from patrec.stats.sampling import sample_rows
 
 _MOST_ROWS, _MOST_CELLS = 3000, 500_000
@@ -19,6 +21,7 @@ class Reference:
     labels: IntArray  # places in `classes_`
     units: IntArray  # rows that share one are not independent
     places: IntArray | None = None  # of each row's sample in the training data, where known
+    files: Sequence[str] = ()  # of each row's recording, if they were read from files
 
     @classmethod
     def of(
@@ -31,3 +34,15 @@ class Reference:
     ) -> Self:
         rows = sample_rows(labels, int(np.clip(_MOST_CELLS // X.shape[1], 300, _MOST_ROWS)), seed)
         return cls(X[rows], labels[rows], units[rows], None if places is None else places[rows])
+
+    def traced_to(self, data: Dataset | None) -> Self:
+        """With the places that the samples had in their source, of which `data` may be a part."""
+        if data is None or self.places is None or len(data.extras) != len(data.X):
+            return self
+        extras = data.extras.iloc[self.places]
+        files = (
+            [*map(str, extras["file"])] if data.kind == "recordings" and "file" in extras else []
+        )
+        is_numbered = extras.index.dtype.kind == "i"
+        places = extras.index.to_numpy(np.int64) if is_numbered else self.places
+        return replace(self, places=places, files=files)

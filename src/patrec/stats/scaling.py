@@ -92,6 +92,11 @@ class GuardedScaling:
 
     def departs(self, X: FloatArray) -> BoolArray:
         """Whether a row has another value in a column that was constant."""
-        constant = np.isinf(self.scaling.scale)
+        return np.asarray(self.departures(X).any(axis=1))
+
+    def departures(self, X: FloatArray) -> BoolArray:
+        """The cells that make a row depart."""
+        constant, cells = np.isinf(self.scaling.scale), np.zeros(X.shape, bool)
         values, usual = X[:, constant], self.scaling.mean[constant]
-        return np.asarray((np.abs(values / 2 - usual / 2) > 1e-6 * np.abs(usual)).any(axis=1))
+        cells[:, constant] = np.abs(values / 2 - usual / 2) > 1e-6 * np.abs(usual)
+        return cells

@@ -34,17 +34,25 @@ class StringStrangeness:
     references: Sequence[str]
     alphabet: str
     had_empty: bool
+    labels: Sequence[int] = ()  # of the references; the first model files have none
 
     @classmethod
     def fit(cls, strings: Array, labels: IntArray, seed: int) -> Self:
         rows = sample_strings(strings, labels, _MOST_REFERENCES, _MOST_SYMBOLS, seed)
         alphabet = "".join(sorted(set().union(*strings)))
-        return cls([*dict.fromkeys(strings[rows])], alphabet, not all(strings))
+        known = dict(zip(strings[rows], labels[rows].tolist(), strict=True))
+        return cls([*known], alphabet, not all(strings), [*known.values()])
 
     def of(self, strings: Array, n_jobs: int | None) -> FloatArray:
         listed = strings.tolist()
         blocks = string_blocks(listed, 100_000, 512)
         return np.concatenate(parallel_map(lambda part: self._of(listed[part]), blocks, n_jobs))
+
+    def nearest(self, strings: Array, count: int) -> IntArray:
+        """The places of the references that are the fewest edits from each string's beginning."""
+        heads = [each[:_HEAD] for each in strings]
+        parts = string_blocks(heads, 100_000, 512)
+        return np.vstack([least(self._heads.to(heads[part]), count)[1] for part in parts])
 
     def foreign(self, strings: Sequence[str]) -> list[str]:
         """What is left of each without the known symbols."""

@@ -152,6 +152,7 @@ def _description(description: Description) -> Claims:
 
 def _reference(reference: Reference) -> Claims:
     yield "X", not np.isinf(reference.X).any()
+    yield "files", len(reference.files) in (0, len(reference.X))
 
 
 RULES: Rules = {

@@ -107,6 +107,9 @@ def _substrings(measure: SubstringDistances) -> Claims:
 
 
 def _ensemble(ensemble: StringEnsemble) -> Claims:
+    known = ensemble.strangeness
+    yield "strangeness", len(known.labels) in (0, len(known.references))
+    yield "strangeness", all(0 <= each < len(ensemble.calibration.bias) for each in known.labels)
     for member in ensemble.members:
         yield "members", member.space == "strings"
         yield "members", isinstance(member.classifier, StringClassifier)
