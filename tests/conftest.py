@@ -5,6 +5,8 @@ from contextlib import contextmanager
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["fleet"]
+
 # No deadline: the first example of a test may have to compile a kernel.
 settings.register_profile("patrec", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("patrec")

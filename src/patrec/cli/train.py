@@ -17,6 +17,8 @@ from patrec.cli.options import (
     Label,
     Priors,
     Recording,
+    Report,
+    Scheduler,
     Seed,
     Sheet,
     Strings,
@@ -31,7 +33,9 @@ from patrec.cli.output import (
     note,
     noting,
 )
+from patrec.cli.reporting import check_report, write_report
 from patrec.cli.select import only_selected
+from patrec.cli.spreading import spreading
 from patrec.cli.written import written_method
 from patrec.errors import InputError
 
@@ -101,6 +105,8 @@ def train(
         float, Option(metavar="RATE", help='The share of known samples that may be "unknown".')
     ] = 0.02,
     seed: Seed = 0,
+    report: Report = None,
+    scheduler: Scheduler = None,
     sheet: Sheet = None,
     recording: Recording = None,
     strings: Strings = None,
@@ -111,7 +117,9 @@ def train(
     if not data and not sets and not rules:
         raise InputError("Missing argument DATA. Name the samples to learn from.")
     facts = paths_by_name(fact)
-    check_target(out, [*(data or ()), loss, priors, sets, rules, columns, *facts.values()])
+    inputs = [*(data or ()), loss, priors, sets, rules, columns, *facts.values()]
+    check_target(out, inputs)
+    check_report(report, inputs, out)
     written = written_method(method, sets, rules, facts, encoding)
     costs = None if loss is None else patrec.decide.read_loss(loss, encoding)
     mix = None if priors is None else patrec.decide.read_priors(priors, encoding)
@@ -149,8 +157,9 @@ def train(
         random_state=seed,
         verbose=True,
     )
-    with noting():
+    with noting(), spreading(scheduler):
         model.fit(samples, amounts=samples.amounts if samples and amount else None)
     if facts:  # the fitted rules have them, and the file is not to hold them twice
         model.set_params(method__facts=None)
     save_model(model, out, as_json)
+    write_report(report, lambda: patrec.report.training_report(model, samples, model_file=out))

@@ -1,6 +1,7 @@
 """A fitted model's decisions on new samples, and their scores."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from patrec.data.source import counted, listed
 from patrec.errors import closest_hint
 from patrec.evaluate import Scores, score_decisions
 from patrec.evaluate.splits import dependent_units
+from patrec.recognizer.explaining import reasons_of
 from patrec.recognizer.fusing import Estimates, Objects
 from patrec.recognizer.fuzzy import degrees_of
 from patrec.recognizer.intake import Intake
@@ -22,11 +24,35 @@ if TYPE_CHECKING:
     from patrec.recognizer.estimator import Recognizer
 
 
+class Judgement(NamedTuple):
+    """The samples' features and typicalities, and estimates for them or for their objects."""
+
+    features: FloatArray
+    typicalities: FloatArray
+    estimates: Estimates
+    objects: Objects | None
+
+
+def judgement_of(model: "Recognizer", intake: Intake, fuse: Any) -> Judgement:
+    features, posteriors, typicalities = intake.estimate(model)
+    estimates = Estimates(posteriors, typicalities, intake.statuses(model, features))
+    if fuse is None:
+        return Judgement(features, typicalities, estimates, None)
+    objects = Objects.of(fuse, len(features))
+    return Judgement(features, typicalities, objects.fused(estimates, model.mixed_rule), objects)
+
+
 def decisions_of(
     model: "Recognizer", intake: Intake, X: Any, fuse: Any
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table of `Recognizer.decide`, and the notes on it."""
-    features, estimates, objects, notes = _estimated(model, intake, fuse)
+    judgement = judgement_of(model, intake, fuse)
+    notes = intake.alarm(model, judgement.features, judgement.typicalities)
+    return table_of(model, intake, judgement, X), notes
+
+
+def table_of(model: "Recognizer", intake: Intake, judgement: Judgement, X: Any) -> pd.DataFrame:
+    features, _, estimates, objects = judgement
     decisions = model.rule_.decide(*estimates)
     best = decisions["best"].to_numpy()
     amounts = intake.amounts(model, best[objects.numbers] if objects else best)
@@ -34,19 +60,26 @@ def decisions_of(
         if more is not None:
             decisions = pd.concat([decisions, objects.medians(more) if objects else more], axis=1)
     if objects:
-        return objects.named(decisions), notes
+        return objects.named(decisions)
     if isinstance(X, pd.DataFrame) and len(X) == len(decisions):
         decisions.index = X.index
     if isinstance(X, Dataset):
         decisions = model.origin_.with_identifiers(decisions, X)
-    return decisions, notes
+    return decisions
+
+
+def with_reasons(model: "Recognizer", intake: Intake, decisions: pd.DataFrame) -> pd.DataFrame:
+    reasons = reasons_of(model, intake, decisions).set_axis(decisions.index)
+    decisions = decisions.rename(columns={name: f"{name} (input)" for name in reasons})
+    return pd.concat([decisions, reasons], axis=1)
 
 
 def scores_of(
     model: "Recognizer", intake: Intake, y: Any, groups: Any, times: Any, fuse: Any
 ) -> tuple[Scores, list[str]]:
     """The result of `Recognizer.evaluate`, and the notes on it."""
-    features, estimates, objects, notes = _estimated(model, intake, fuse)
+    features, typicalities, estimates, objects = judgement_of(model, intake, fuse)
+    notes = intake.alarm(model, features, typicalities)
     truth = as_trained(label_array(y, len(features)), model.classes_)
     units, moments = group_numbers(groups, len(truth)), time_numbers(times, len(truth))
     noun = "object" if objects else model.parts.sample
@@ -57,33 +90,29 @@ def scores_of(
         moments = None if moments is None else moments[firsts]
     labelled = ~pd.isna(truth)
     require(bool(labelled.any()), "No row has a label to score against.")
-    rule, known = model.rule_, set(model.classes_)
+    rule = model.rule_
     decisions, posteriors = rule.decide(*estimates), rule.adjusted(estimates.posteriors)
     if not labelled.all():
-        notes.append(f"Not scored for want of a label: {counted(int(sum(~labelled)), noun)}.")
         features, truth = features[labelled], truth[labelled]
         decisions, posteriors = decisions[labelled], posteriors[labelled]
         units = None if units is None else units[labelled]
         moments = None if moments is None else moments[labelled]
-    if new := [str(each) for each in pd.unique(truth) if each not in known]:
-        notes.append(
-            f"Never trained, so correct only when unknown: {listed(new)}."
-            + closest_hint(new[0], model.classes_)
-        )
+    notes += truth_notes(model, pd.unique(truth), int((~labelled).sum()), noun)
     if units is None:
         units, reason = dependent_units(features, pd.factorize(truth)[0], moments)
         notes += [reworded(reason, noun)] if reason else []
     return score_decisions(decisions, truth, rule, units, posteriors), notes
 
 
-def _estimated(
-    model: "Recognizer", intake: Intake, fuse: Any
-) -> tuple[FloatArray, Estimates, Objects | None, list[str]]:
-    """The samples' features; estimates for them or their objects; and the drift alarm."""
-    features, posteriors, typicalities = intake.estimate(model)
-    notes = intake.alarm(model, features, typicalities)
-    estimates = Estimates(posteriors, typicalities, intake.statuses(model, features))
-    if fuse is None:
-        return features, estimates, None, notes
-    objects = Objects.of(fuse, len(features))
-    return features, objects.fused(estimates, model.mixed_rule), objects, notes
+def truth_notes(
+    model: "Recognizer", labels: Iterable[Any], unlabelled: int, noun: str
+) -> list[str]:
+    """On the samples that have no label, and on those of the distinct `labels` that are new."""
+    notes = [f"Not scored for want of a label: {counted(unlabelled, noun)}."] if unlabelled else []
+    known = set(model.classes_)
+    if new := [str(each) for each in labels if each not in known]:
+        notes.append(
+            f"Never trained, so correct only when unknown: {listed(new)}."
+            + closest_hint(new[0], model.classes_)
+        )
+    return notes

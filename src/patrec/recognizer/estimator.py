@@ -2,9 +2,10 @@
 
 import copy
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -23,12 +24,12 @@ from patrec.evaluate import Scores
 from patrec.kernels.pool import single_blas_thread
 from patrec.recognizer.adopting import adopted, written_kind
 from patrec.recognizer.amounts import Amounts
-from patrec.recognizer.answering import decisions_of, scores_of
+from patrec.recognizer.answering import decisions_of, scores_of, with_reasons
 from patrec.recognizer.demands import Demands
 from patrec.recognizer.describing import facts_of, summary_of
 from patrec.recognizer.drift import Recalibrated, pick
 from patrec.recognizer.ensemble import Ensemble, most_rows
-from patrec.recognizer.explaining import reasons_of, sentences_of
+from patrec.recognizer.explaining import sentences_of
 from patrec.recognizer.fuzzy import sets_table_of
 from patrec.recognizer.held_out import HeldOutAnswers
 from patrec.recognizer.images import takes_images
@@ -271,11 +272,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         require(fuse is None or not explain, "An explanation is for one sample. Do not fuse.")
         decisions, notes = decisions_of(self, intake := self._intake(X), X, fuse)
         _warn(notes)
-        if explain:
-            reasons = reasons_of(self, intake, decisions).set_axis(decisions.index)
-            decisions = decisions.rename(columns={name: f"{name} (input)" for name in reasons})
-            decisions = pd.concat([decisions, reasons], axis=1)
-        return decisions
+        return with_reasons(self, intake, decisions) if explain else decisions
 
     def evaluate(
         self, X: Any, y: Any = None, groups: Any = None, times: Any = None, *, fuse: Any = None
@@ -388,6 +385,20 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         intake = intake_of(self, X)
         _warn(intake.notes)
         return intake
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "classes_"):
+            return dict(super()._repr_mimebundle_(**options))
+        return {"text/plain": self.summary(), "text/html": self._repr_html_()}
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """In a notebook, a fitted model shows its summary."""
+        if not hasattr(self, "classes_"):
+            return cast(Callable[[], str], super()._repr_html_)
+        from patrec.report import notebook_summary
+
+        return partial(notebook_summary, self)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

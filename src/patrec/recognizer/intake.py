@@ -129,25 +129,22 @@ class Intake:
         self, model: "Recognizer", features: FloatArray, typicalities: FloatArray
     ) -> list[str]:
         """The `alarm_notes` on what `estimate` gave."""
-        chain, reference = model.parts.chain, model.parts.reference
-        if chain is None or reference is None or self.recordings is None:
-            return alarm_notes(model, features, typicalities)
+        rows, steps = self.evidence(model, len(features))
+        return alarm_notes(model, features[rows], typicalities[rows], steps)
+
+    def evidence(
+        self, model: "Recognizer", n_samples: int
+    ) -> tuple[IntArray | slice, FloatArray | None]:
+        """The samples that the alarm counts, and the steps behind them."""
+        chain = model.parts.chain
+        if chain is None or self.recordings is None:
+            return slice(None), None
         steps = self.recordings.values
         if chain.by_row:  # a window is one piece of evidence, however many rows it answers
-            lasts = chain.places(self.recordings)
-            features, typicalities = features[lasts], typicalities[lasts]
-        elif self.unfit:
-            steps = steps[~self.recordings.per_step(_marks(self.unfit, features))]
-        if len(steps):
-            # A stuck channel's features hide its reading, and may vary with the other channels.
-            steps = np.delete(steps, model.parts.ambient, axis=1)
-            readings = np.where(np.fmin.reduce(steps) == np.fmax.reduce(steps), steps[0], np.nan)
-            readings = readings.repeat(features.shape[1] // len(readings))
-            shown = np.where(np.isnan(readings + features), features, readings)
-            is_stuck = stuck_features(reference, shown)
-            shown[:, np.isnan(readings)] = np.nan  # one feature may be flat while its channel lives
-            features = np.where(is_stuck, shown, features)
-        return alarm_notes(model, features, typicalities)
+            return chain.places(self.recordings), steps
+        if self.unfit:
+            steps = steps[~self.recordings.per_step(_marks(self.unfit, range(n_samples)))]
+        return slice(None), steps
 
 
 def require_trained_kind(model: "Recognizer", X: Any) -> None:
@@ -158,11 +155,27 @@ def require_trained_kind(model: "Recognizer", X: Any) -> None:
         )
 
 
-def alarm_notes(model: "Recognizer", features: FloatArray, typicalities: FloatArray) -> list[str]:
+def alarm_notes(
+    model: "Recognizer",
+    features: FloatArray,
+    typicalities: FloatArray,
+    steps: FloatArray | None = None,
+    totals: IntArray | None = None,
+) -> list[str]:
     """Whether the samples as a whole show that the sensors have moved."""
     if (reference := model.parts.reference) is None or len(features) < 3:
         return []
-    return drift_notes(reference, feature_sources(model, features.shape[1]), features, typicalities)
+    if steps is not None and len(steps):
+        # A stuck channel's features hide its reading, and may vary with the other channels.
+        steps = np.delete(steps, model.parts.ambient, axis=1)
+        readings = np.where(np.fmin.reduce(steps) == np.fmax.reduce(steps), steps[0], np.nan)
+        readings = readings.repeat(features.shape[1] // len(readings))
+        shown = np.where(np.isnan(readings + features), features, readings)
+        is_stuck = stuck_features(reference, shown)
+        shown[:, np.isnan(readings)] = np.nan  # one feature may be flat while its channel lives
+        features = np.where(is_stuck, shown, features)
+    sources = feature_sources(model, features.shape[1])
+    return drift_notes(reference, sources, features, typicalities, totals)
 
 
 def feature_sources(model: "Recognizer", width: int) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtrc
 
-from patrec.arrays import BoolArray, FloatArray
+from patrec.arrays import BoolArray, FloatArray, IntArray
 from patrec.data.source import listed
 from patrec.recognizer.drift.displacement import Displacement, are_independent, displacement
 from patrec.recognizer.drift.stuck import stuck_features
@@ -21,17 +21,35 @@ _AT_HOME, _APART = 0.9, 0.5  # typicalities: as in a group of the training data,
 _ADVICE = "Bring the model back with `patrec recalibrate`."
 
 
+def most_judged(n_features: int) -> int:
+    """Of more rows than this, the alarm looks at a sample."""
+    return max(100, _MOST_CELLS // n_features)
+
+
+def alarm_counts(X: FloatArray, typicalities: FloatArray) -> IntArray:
+    """How many rows have readings, and how many of those are unknown, and stand apart."""
+    usable = typicalities[~np.isnan(X).all(axis=1)]
+    return np.array([len(usable), np.sum(usable < _UNKNOWN), np.sum(usable < _APART)])
+
+
 def drift_notes(
-    reference: Reference, channels: Sequence[str], X: FloatArray, typicalities: FloatArray
+    reference: Reference,
+    channels: Sequence[str],
+    X: FloatArray,
+    typicalities: FloatArray,
+    totals: IntArray | None = None,
 ) -> list[str]:
-    """What to tell of the rows X as a whole. `channels` names the source of each feature."""
+    """What to tell of the rows X as a whole. `channels` names the source of each feature.
+
+    If X is a sample, `totals` has the `alarm_counts` of all rows.
+    """
     rows = np.flatnonzero(~np.isnan(X).all(axis=1))
     if len(rows) < _FEWEST_ROWS:
         return []
-    unknown = int(np.sum(typicalities[rows] < _UNKNOWN))
-    counts = f"{unknown:,} of the {len(rows):,} samples are unknown"
-    apart = f"{np.sum(typicalities[rows] < _APART):,} of the {len(rows):,} samples"
-    rows = rows[:: 1 + len(rows) // max(100, _MOST_CELLS // X.shape[1])]
+    total, unknown, n_apart = alarm_counts(X, typicalities) if totals is None else totals
+    counts = f"{unknown:,} of the {total:,} samples are unknown"
+    apart = f"{n_apart:,} of the {total:,} samples"
+    rows = rows[:: 1 + len(rows) // most_judged(X.shape[1])]
     X, typicalities = X[rows], typicalities[rows]
     stuck = stuck_features(reference, X)
     notes = _stuck_notes(channels, X, stuck)
