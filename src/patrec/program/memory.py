@@ -13,13 +13,19 @@ class Memory:
 
     A `Unary`, `Binary` or `Where` may lie exactly on an operand of its own size. No other result
     overlaps an operand, and an `Average` overlaps nothing that its body uses. The outputs last.
+    A turn's room may be used again within the body, so it is written anew for each turn.
     """
 
     starts: Mapping[Operation, int]
     size: int
 
 
-def memory_of(program: Program) -> Memory:
+def memory_of(program: Program, unit: int = 1) -> Memory:
+    """Each result's room is a whole number of `unit`s."""
+
+    def room(operation: Operation) -> int:
+        return -(-operation.size // unit) * unit
+
     order, last_use = _lifetimes(program)
     starts: dict[Operation, int] = {}
     alive: list[Operation] = []
@@ -32,12 +38,12 @@ def memory_of(program: Program) -> Memory:
         else:
             start = 0
             for each in sorted(alive, key=starts.__getitem__):
-                if starts[each] - start >= operation.size:
+                if starts[each] - start >= room(operation):
                     break
-                start = starts[each] + each.size
+                start = starts[each] + room(each)
             starts[operation] = start
         alive.append(operation)
-    return Memory(starts, max((start + each.size for each, start in starts.items()), default=0))
+    return Memory(starts, max((start + room(each) for each, start in starts.items()), default=0))
 
 
 def _lifetimes(program: Program) -> tuple[list[Operation], dict[Operation, float]]:
