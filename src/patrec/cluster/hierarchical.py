@@ -182,9 +182,8 @@ class Hierarchical(ClusterMixin, BaseEstimator):
         cut = self.distance_threshold
         if cut is None and self.n_clusters_ > 1 and heights[: done + 1].max() < heights[done + 1]:
             cut = (heights[: done + 1].max() + heights[done + 1]) / 2
-        ax = draw_dendrogram(self.linkage_matrix_, self.labels_, cut, names, int(max_leaves), ax)
-        ax.set_ylabel(f"{self.measure_.name} distance, {self.linkage} linkage")
-        return ax
+        tree, title = self.linkage_matrix_, f"{self.measure_.name} distance, {self.linkage} linkage"
+        return draw_dendrogram(tree, self.labels_, cut, names, int(max_leaves), title, ax)
 
     def _nearest_clusters(self, queries: FloatArray) -> IntArray:
         rows, counts = self.index_.references, np.bincount(self.labels_)
