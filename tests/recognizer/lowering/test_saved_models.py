@@ -5,6 +5,7 @@ import pytest
 from store.records import read_record
 
 import patrec
+from patrec.kernels.assembling import Runner
 from patrec.program import run
 from patrec.recognizer.lowering import inputs_of, lower, lower_estimate, lower_rule
 
@@ -29,7 +30,9 @@ def saved(name):
 @pytest.mark.parametrize("name", [each for each in NAMES if each not in REFUSED])
 def test_the_program_decides_as_the_model(name):
     model, X = saved(name)
-    assert_agree(run(lower(model), inputs_of(model, X)), model, X)
+    program, inputs = lower(model), inputs_of(model, X)
+    assert_agree(run(program, inputs), model, X)
+    assert_agree(Runner(program).outputs(inputs), model, X)
 
 
 @pytest.mark.parametrize("name", REFUSED)
