@@ -12,7 +12,9 @@ from patrec.data.source import Source
 from patrec.errors import closest_hint
 
 
-def amounts_in(source: Source, data: Dataset, names: Sequence[str], optional: bool) -> Any:
+def amounts_in(
+    source: Source, data: Dataset, names: Sequence[str], optional: bool, skipped: int = 0
+) -> Any:
     """A Series for one name, and a DataFrame for several; None if none is there.
 
     The one amount that a format carries by itself, as LIBSVM's `label;value`, goes by any name.
@@ -29,7 +31,7 @@ def amounts_in(source: Source, data: Dataset, names: Sequence[str], optional: bo
         decimal = (
             "," if cells.str.contains(",").any() and not cells.str.contains(r"\.").any() else "."
         )
-        rows = pd.RangeIndex(1, len(cells) + 1)
+        rows = pd.RangeIndex(1, len(cells) + 1) + skipped
         columns[name] = to_numbers(Source(f"{source.name}'s data"), cells.set_axis(rows), decimal)
     table = pd.DataFrame(columns)
     return None if not columns else table[names[0]] if len(names) == 1 else table

@@ -17,6 +17,7 @@ from patrec.data.cells import GAPS, LONGEST_NAME, as_written, bulk_text, tidied
 from patrec.data.dataset import Dataset
 from patrec.data.roles import Request, Roles
 from patrec.data.source import Source, counted, listed
+from patrec.errors import InputError
 from patrec.limits import LONGEST_CELL
 
 _FINAL_ZEROS = re.compile(r"(?<=\d)\.0+$")
@@ -75,7 +76,9 @@ def assemble_columns(
     if roles.label:
         labels, unlabelled = tidied(columns.others[roles.label], [""])
         if request.drops_unlabelled and unlabelled.any():
-            _note_unlabelled(source, roles.label, columns.lines, unlabelled)
+            if unlabelled.all() and not request.is_piece:
+                raise no_labels_error(source, roles.label)
+            _note_unlabelled(source, columns.lines, unlabelled)
             columns, labels = columns.only(~unlabelled), labels[~unlabelled]
             amounts = None if amounts is None else amounts[~unlabelled]
         y = _text_column(labels, roles.label)
@@ -149,17 +152,17 @@ def _check_lengths(source: Source, columns: Columns) -> None:
         else:
             distinct = cells.categories if isinstance(cells, pd.Categorical) else cells
             longest = max(map(length_hint, np.asarray(distinct)), default=0)
-        if longest > LONGEST_CELL:
+        if (longest or 0) > LONGEST_CELL:
             is_long = [length_hint(cell) > LONGEST_CELL for cell in np.asarray(cells)]
             if any(is_long):
                 raise source.long_cell_error(int(columns.lines[is_long][0]))
 
 
-def _note_unlabelled(source: Source, label: str, lines: IntArray, unlabelled: BoolArray) -> None:
-    if unlabelled.all():
-        raise source.error(
-            f'has no labels in column "{label}". Fill it in, or give another --label.'
-        )
+def no_labels_error(source: Source, label: str) -> InputError:
+    return source.error(f'has no labels in column "{label}". Fill it in, or give another --label.')
+
+
+def _note_unlabelled(source: Source, lines: IntArray, unlabelled: BoolArray) -> None:
     source.note(
         f"left out {counted(int(unlabelled.sum()), 'row')} with an empty label "
         f"(line {listed(lines[unlabelled], quote='')})."

@@ -28,10 +28,10 @@ class Block(NamedTuple):
         return text if text.endswith(b"\n") else text + b"\n"
 
 
-def cut(data: bytes, first_line: int = 1, least_bytes: int = 0) -> list[Block]:
-    """The blocks from `first_line` on."""
-    start = 0
-    for _ in range(first_line - 1):
+def cut(data: bytes, first_line: int = 1, least_bytes: int = 0, top_line: int = 1) -> list[Block]:
+    """The blocks from `first_line` on. `data` starts with the line `top_line`."""
+    start, first_line = 0, max(first_line, top_line)
+    for _ in range(first_line - top_line):
         start = data.find(b"\n", start) + 1 or len(data)
     chars, blocks = np.frombuffer(data, np.uint8), []
     while start < len(data):

@@ -46,7 +46,8 @@ def parse_body(body: Body, numbers: list[str], decimal: str, repeating: Collecti
     Text that is `repeating`, as labels are, takes less time and memory as categories.
     """
     data = body.source.data
-    blocks = cut(data, body.first_line, min(_BYTES_A_COLUMN * body.width, _LARGEST_BLOCK))
+    least_bytes = min(_BYTES_A_COLUMN * body.width, _LARGEST_BLOCK)
+    blocks = cut(data, body.first_line, least_bytes, body.source.first_line)
     most_rows = min(sum(block.line_count for block in blocks), len(data) // len(body.names) + 1)
     body.source.check_size(columns=len(body.names), cells=most_rows * len(body.names))
     lines, values = np.empty(most_rows, np.intp), np.empty((len(numbers), most_rows))

@@ -137,14 +137,16 @@ def to_numbers(source: Source, cells: "pd.Series[str]", decimal: str = ".") -> F
     return values
 
 
-def mended_numbers(mender: Mender, cells: "pd.Series[str]") -> FloatArray:
+def mended_numbers(mender: Mender, cells: "pd.Series[str]", is_piece: bool = False) -> FloatArray:
     strings = pa.array(cells, TEXT)
     if isinstance(strings, pa.ChunkedArray):
         strings = strings.combine_chunks()
     if not len(strings):
         return np.empty(0)
     values, odd = plain_numbers(spans_of(strings), flags(strings.is_valid()), mender.decimal, GAPS)
-    if len(odd):
+    if is_piece:
+        mender.mend_piece(str(cells.name), values, odd, cells.iloc[odd] if len(odd) else None)
+    elif len(odd):
         mender.mend(str(cells.name), values, odd, cells.iloc[odd])
     return values
 

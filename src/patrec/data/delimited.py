@@ -1,7 +1,8 @@
 """CSV and its kin: the head settles how the file is read, and then the body is parsed."""
 
 import re
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, zip_longest
 from typing import Any
@@ -35,14 +36,68 @@ from patrec.data.dialect import (
 from patrec.data.header import Header, find_header
 from patrec.data.logs import labview_table_line, strip_terminal_text
 from patrec.data.mending import Mender
-from patrec.data.roles import Request, assign_roles
+from patrec.data.roles import Request, Roles, assign_roles
 from patrec.data.rows import Body
 from patrec.data.source import Source, listed
+from patrec.errors import InputError
 
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|合计|总计):?", re.IGNORECASE)
+SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|合计|总计):?", re.IGNORECASE)
+
+
+@dataclass
+class Plan:
+    """How a file is read, as its head shows."""
+
+    body: Body
+    roles: Roles
+    numbers: list[str]  # the columns that are converted as they are parsed
+    repeating: set[str]
+    mender: Mender
+    is_decimal_open: bool  # whether the head has no mark in its numbers
+    dressings: list[re.Pattern[bytes]]
+
+    def parsed(self) -> Parsed:
+        return parse_body(self.body, self.numbers, self.mender.decimal, self.repeating)
+
+    def late_numbers(self, table: Parsed) -> list[str]:
+        """The head may not tell a column's kind."""
+        features = self.roles.features
+        return [
+            name for name, cells in table.text.items() if name in features and _is_numeric(cells)
+        ]
+
+    def without_codes(self, table: Parsed) -> Parsed:
+        """Parse again if some numbers turn out to be codes."""
+        if not (codes := _code_columns(table, self.numbers)):
+            return table
+        self.numbers = [name for name in self.numbers if name not in codes]
+        return self.parsed()
+
+    def keeps_empty_rows(self, request: Request) -> bool:
+        """With nothing but features in a file, a row of separators is a sample without values."""
+        return request.layout is not None and len(self.roles.features) == len(self.body.names)
 
 
 def read_delimited(source: Source, request: Request) -> Dataset:
+    plan = plan_of(source, request)
+    table = plan.parsed() if request.layout else plan.without_codes(plan.parsed())
+    body, numbers, mender = plan.body, plan.numbers, plan.mender
+    _check_last_row(body, table, plan.roles.label)
+    for name, values in zip(numbers, table.values, strict=True):
+        if name in table.odd:
+            rows = table.odd[name].index.to_numpy()
+            mender.mend(name, values, rows, table.odd[name].set_axis(table.lines[rows]))
+    if not request.layout:
+        _convert(table, late := plan.late_numbers(table), mender)
+        numbers += late
+    mender.report()
+    settle_idle_lines(body, table, plan.keeps_empty_rows(request))
+    columns = Columns(body.names, table.lines, numbers, table.values, table.text)
+    return assemble_columns(source, columns, plan.roles, request)
+
+
+def plan_of(source: Source, request: Request) -> Plan:
+    dressings = strip_terminal_text(source)
     body, header, head = _find_body(source, request)
     names, layout = body.names, request.layout
     samples = dict.fromkeys(names, ()) | dict(
@@ -58,32 +113,14 @@ def read_delimited(source: Source, request: Request) -> Dataset:
             name for name in numbers if name not in text and not GAPS.issuperset(samples[name])
         ]
     mender = _mender(body, [row.line for row in head], [samples[name] for name in numbers])
-
+    is_open = not any("," in cell or "." in cell for name in numbers for cell in samples[name])
     others = samples.keys() - numbers
     repeating = {name for name in others if len(set(samples[name])) <= len(head) / 2}
-    table = parse_body(body, numbers, mender.decimal, repeating)
-    if not layout and (codes := _code_columns(table, numbers)):
-        numbers = [name for name in numbers if name not in codes]
-        table = parse_body(body, numbers, mender.decimal, repeating)
-    _check_last_row(body, table, roles.label)
-    for name, values in zip(numbers, table.values, strict=True):
-        if name in table.odd:
-            rows = table.odd[name].index.to_numpy()
-            mender.mend(name, values, rows, table.odd[name].set_axis(table.lines[rows]))
-    if not layout:  # The head may not tell a column's kind.
-        late = [n for n, cells in table.text.items() if n in roles.features and _is_numeric(cells)]
-        _convert(table, late, mender)
-        numbers += late
-    mender.report()
-    # With nothing but features in a file, a row of separators is a sample without values.
-    _settle_idle_lines(body, table, layout is not None and len(roles.features) == len(names))
-    columns = Columns(names, table.lines, numbers, table.values, table.text)
-    return assemble_columns(source, columns, roles, request)
+    return Plan(body, roles, numbers, repeating, mender, is_open, dressings)
 
 
 def _find_body(source: Source, request: Request) -> tuple[Body, Header, list[Row]]:
     """The body, the header above it, and its first rows."""
-    strip_terminal_text(source)
     labview_line = labview_table_line(source)
     delimiter = find_delimiter(source, labview_line or 1)
     head = head_rows(source, delimiter, labview_line or 1)
@@ -152,10 +189,18 @@ def _convert(table: Parsed, names: list[str], mender: Mender) -> None:
         table.values = np.vstack([table.values, *values])
 
 
-def _settle_idle_lines(body: Body, table: Parsed, keep_empty_rows: bool) -> None:
-    """Note the lines that were set aside, and bring back those that are samples."""
-    notes, heading = table.oddities, set(body.heading)
-    empty: list[int] = []
+def settle_idle_lines(
+    body: Body,
+    table: Parsed,
+    keep_empty_rows: bool,
+    waiting: Iterable[int] = (),
+    is_last: bool = True,
+) -> list[int]:
+    """Note the lines that were set aside, and bring back those that are samples.
+
+    Gives the empty rows that end a piece: they are `waiting` until the next shows what they are.
+    """
+    notes, heading, empty = table.oddities, set(body.heading), list(waiting)
     separators = notes["skipped rows of bare separators"]
     for line, text in table.idle:
         if is_comment(text):
@@ -166,9 +211,9 @@ def _settle_idle_lines(body: Body, table: Parsed, keep_empty_rows: bool) -> None
             is_whole = text.count(body.delimiter) + 1 >= len(body.names)
             (empty if keep_empty_rows and is_whole else separators).append(line)
     padding = [line for line in empty if not len(table.lines) or line > table.lines[-1]]
-    if len(padding) > 1:  # A run of them at the end is a spreadsheet's.
-        separators += padding
-        del empty[-len(padding) :]
+    if len(padding) > 1 or not is_last:  # A run of them at the end is a spreadsheet's.
+        separators += padding if is_last else []
+        del empty[len(empty) - len(padding) :]
     if empty:
         lines = np.concatenate([table.lines, empty])
         order = lines.argsort()
@@ -181,23 +226,36 @@ def _settle_idle_lines(body: Body, table: Parsed, keep_empty_rows: bool) -> None
     for what, found in notes.items():
         if found:
             body.source.note(f"{what} (line {listed(sorted(found), quote='')}).")
+    return [] if is_last else padding
 
 
 def _check_last_row(body: Body, table: Parsed, label: str | None) -> None:
     """Faults that leave a last row of the right width."""
-    source, first, last = body.source, body.names[0], body.names[-1]
+    source, last = body.source, body.names[-1]
     if len(table.lines) < 2:
         return
-    line, starts = int(table.lines[-1]), table.text.get(first)
+    line = int(table.lines[-1])
+    if start := summary_start(body, table):
+        raise summary_error(source, start, line)
+    if last == label and not source.data.endswith(b"\n"):
+        note_stump(source, line, table.text[last][-1], set(table.text[last][:-1].unique()))
+
+
+def summary_start(body: Body, table: Parsed) -> str | None:
+    """The word, such as Total, with which the last row starts and no other does."""
+    first = body.names[0]
+    starts = table.text.get(first)
     if first in table.odd and table.odd[first].index[-1] == len(table.lines) - 1:
         starts = table.odd[first].array
-    if (
-        starts is not None
-        and _SUMMARY.fullmatch(start := starts[-1])
-        and (starts == start).sum() == 1
-    ):
-        raise source.error(f'"{start}" starts a summary, not a sample. Remove it.', line)
-    if last == label and not source.data.endswith(b"\n"):
-        stump, others = table.text[last][-1], set(table.text[last][:-1].unique())
-        if stump and stump not in others and any(other.startswith(stump) for other in others):
-            source.note(f'line {line} may be cut off: no other row has the label "{stump}".')
+    if starts is None or not SUMMARY.fullmatch(start := starts[-1]):
+        return None
+    return start if (starts == start).sum() == 1 else None
+
+
+def summary_error(source: Source, start: str, line: int) -> InputError:
+    return source.error(f'"{start}" starts a summary, not a sample. Remove it.', line)
+
+
+def note_stump(source: Source, line: int, stump: str, others: Collection[str]) -> None:
+    if stump and stump not in others and any(other.startswith(stump) for other in others):
+        source.note(f'line {line} may be cut off: no other row has the label "{stump}".')

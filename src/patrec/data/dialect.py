@@ -31,6 +31,12 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class OpenQuoteError(InputError):
+    """The text ends within a quoted cell, of the row that starts in `line`."""
+
+    line = 0
+
+
 def is_comment(line: str) -> bool:
     """A line such as "# by hand". A bare "#7" may be an identifier, so it does not count."""
     return _COMMENT.match(line) is not None
@@ -64,11 +70,15 @@ def split_lines(source: Source, delimiter: str, lines: Iterable[tuple[int, str]]
     except csv.Error as error:
         if "field limit" in str(error):
             raise source.long_cell_error(drawn[0]) from None
-        raise source.error(
+        fault = source.error(
             f"a quoted cell does not end where it should ({error}). "
             'Close the quote, and write a quote inside a cell as "".',
             drawn[0],
-        ) from None
+        )
+        if "end of data" in str(error):
+            fault = OpenQuoteError(*fault.args)
+            fault.line = drawn[0]
+        raise fault from None
 
 
 def head_rows(source: Source, delimiter: str, first_line: int = 1) -> list[Row]:
@@ -121,9 +131,8 @@ def find_decimal_mark(source: Source, delimiter: str, numbers: Iterable[tuple[in
     """`numbers` holds the line and the text of each number feature in the head."""
     marked = [(line, cell) for line, cell in numbers if "," in cell or "." in cell]
     commas = [(line, cell) for line, cell in marked if "," in cell and as_figure(cell)]
-    if not marked and delimiter in _LATE_COMMAS and b"," in source.data:
-        # The fractions may start below the head.
-        return "," if _LATE_COMMAS[delimiter].search(source.data) else "."
+    if not marked and delimiter in _LATE_COMMAS:
+        return "," if has_decimal_commas(source.data, delimiter) else "."  # below the head
     if not commas and delimiter != ";" and all(cell.count(".") < 2 for _, cell in marked):
         return "."
     if (decimal := proven_decimal_mark(cell for _, cell in marked)) is None:
@@ -139,6 +148,11 @@ def find_decimal_mark(source: Source, delimiter: str, numbers: Iterable[tuple[in
     if decimal == "," and commas:
         source.note(f'commas in numbers such as "{commas[0][1]}" are read as decimal marks.')
     return decimal
+
+
+def has_decimal_commas(data: bytes, delimiter: str) -> bool:
+    pattern = _LATE_COMMAS.get(delimiter)
+    return bool(pattern and b"," in data and pattern.search(data))
 
 
 def proven_decimal_mark(cells: Iterable[str]) -> str | None:

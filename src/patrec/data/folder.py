@@ -10,6 +10,7 @@ from patrec.data import images
 from patrec.data.dataset import Dataset
 from patrec.data.formats import suffix_of
 from patrec.data.listing import Catalogue, file_details, read_listing
+from patrec.data.partitions import parquet_parts
 from patrec.data.recording_files import SeveralSamples, read_recordings
 from patrec.data.roles import Request
 from patrec.data.source import Source, counted, listed, open_source
@@ -22,6 +23,7 @@ _LISTING_NAME = re.compile(
     re.I,
 )
 _FILE_HEADER = re.compile(rb"file|path|image", re.IGNORECASE)
+_LARGEST_LISTING = 2**26  # bytes
 _FEW = 5  # So few tables are all opened to see whether one is a listing.
 
 
@@ -30,6 +32,9 @@ def read_folder(source: Source, root: Path, request: Request) -> Dataset | list[
     files = data_files(source, root)
     if not files:
         raise source.error("is a folder without data files. Check the path.")
+    if parts := parquet_parts(files, request):
+        source.note(f"read as {counted(len(parts), 'file')} with several samples in each.")
+        return [root / file for file in parts]
     if listing := _listing_in(source, root, files, request):
         listing.source.notes[:0] = source.notes
         return read_listed(listing, request)
@@ -85,6 +90,8 @@ def _listing_in(source: Source, root: Path, files: list[str], request: Request) 
         )
     listings = {}
     for file in tables if len(files) > 1 else []:
+        if (root / file).stat().st_size > _LARGEST_LISTING:
+            continue
         try:
             opened = open_source(root / file)
         except InputError:

@@ -27,10 +27,16 @@ class RowSource(Source):
 @contextmanager
 def reading_as(source: Source, kind: str) -> Iterator[None]:
     """Whatever a library raises while it parses the file means that the file is damaged."""
+    with refusing_damage(source, kind), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+@contextmanager
+def refusing_damage(source: Source, kind: str) -> Iterator[None]:
+    """`reading_as` without the filter on warnings, which all threads would share."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (InputError, KeyboardInterrupt, SystemExit):
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except MemoryError:
         raise source.error("does not fit in memory. Split it, or keep fewer columns.") from None

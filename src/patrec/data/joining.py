@@ -20,29 +20,38 @@ _KINDS = {"table": "a table", "recordings": "recordings", "strings": "strings"}
 
 
 def join(paths: list[Path], parts: list[Dataset], for_training: bool) -> Dataset:
+    check_distinct(paths)
+    speller = Speller()
+    parts = [speller.alike(path, part) for path, part in zip(paths, parts, strict=True)]
+    sizes = [len(part.X) for part in parts]
+    notes = [note for part in parts for note in part.notes]
+    files = np.repeat(np.array([str(path) for path in paths], dtype=object), sizes)
+    by_file = pd.Series(files, dtype=object, name="file")
+    groups = end_to_end([part.groups for part in parts], sizes)
+    if groups is None and for_training:
+        notes.append(groups_note(paths))
+    return replace(
+        parts[0],
+        X=joined_samples(paths, parts),
+        y=end_to_end([part.y for part in parts], sizes),
+        groups=by_file if groups is None else groups.fillna(by_file),
+        amounts=end_to_end([part.amounts for part in parts], sizes),
+        extras=pd.concat([part.extras for part in parts], ignore_index=True).fillna(""),
+        notes=tuple(notes),
+    )
+
+
+def check_distinct(paths: list[Path]) -> None:
     seen = set()
     for path in paths:
         if (real := path.resolve()) in seen:
             raise InputError(f"{path} is given twice. Name each file once.")
         seen.add(real)
-    parts = _spelled_alike(paths, parts)
-    sizes = [len(part.X) for part in parts]
-    notes = [note for part in parts for note in part.notes]
-    files = np.repeat(np.array([str(path) for path in paths], dtype=object), sizes)
-    by_file = pd.Series(files, dtype=object, name="file")
-    groups = _stacked([part.groups for part in parts], sizes)
-    if groups is None and for_training:
-        noun = "folders" if all(path.is_dir() for path in paths) else "files"
-        notes.append(f"Each of the {len(paths)} {noun} is a group; --group sets other groups.")
-    return replace(
-        parts[0],
-        X=_joined_samples(paths, parts),
-        y=_stacked([part.y for part in parts], sizes),
-        groups=by_file if groups is None else groups.fillna(by_file),
-        amounts=_stacked([part.amounts for part in parts], sizes),
-        extras=pd.concat([part.extras for part in parts], ignore_index=True).fillna(""),
-        notes=tuple(notes),
-    )
+
+
+def groups_note(paths: list[Path]) -> str:
+    noun = "folders" if all(path.is_dir() for path in paths) else "files"
+    return f"Each of the {len(paths)} {noun} is a group; --group sets other groups."
 
 
 def said_once(notes: Iterable[str], files: Iterable[str]) -> list[str]:
@@ -59,16 +68,33 @@ def said_once(notes: Iterable[str], files: Iterable[str]) -> list[str]:
     ]
 
 
-def _spelled_alike(paths: list[Path], parts: list[Dataset]) -> list[Dataset]:
+class Speller:
     """Labels and categories as the earlier files write them: TRUE for True, or 1 for 1.0."""
-    known: dict[str | None, set[str]] = defaultdict(set)
 
-    def alike(source: Source, key: str | None, cells: "pd.Series[str]") -> "pd.Series[str]":
-        if cells.iloc[: 2 * MOST_CLASSES].nunique() > MOST_CLASSES:  # identifiers
+    def __init__(self) -> None:
+        self._path: Path | None = None
+        self._earlier: dict[str | None, set[str]] = {}
+        self._seen: dict[str | None, set[str]] = defaultdict(set)
+
+    def alike(self, path: Path, part: Dataset) -> Dataset:
+        """`part` is the next file, or the next piece of one."""
+        if path != self._path:
+            self._path, self._earlier = path, {key: {*seen} for key, seen in self._seen.items()}
+        source, X = Source(str(path)), part.X
+        y = None if part.y is None else self._column(source, None, part.y)
+        if part.kind == "table" and len(texts := X.columns[X.dtypes != np.float64]):
+            X = X.copy(deep=False)
+            for name in texts:
+                X[name] = self._column(source, name, X[name])
+        return replace(part, X=X, y=y, notes=(*part.notes, *source.notes))
+
+    def _column(self, source: Source, key: str | None, cells: "pd.Series[str]") -> "pd.Series[str]":
+        is_varied = len(self._seen[key]) > MOST_CLASSES
+        if is_varied or cells.iloc[: 2 * MOST_CLASSES].nunique() > MOST_CLASSES:  # identifiers
             return cells
         values = cells.dropna().unique()
-        changes = respellings(values, known[key]) if len(known[key]) <= MOST_CLASSES else {}
-        known[key].update(changes.get(value, value) for value in values)
+        changes = respellings(values, self._earlier.get(key, ()))
+        self._seen[key].update(changes.get(value, value) for value in values)
         if not changes:
             return cells
         source.note(
@@ -77,19 +103,8 @@ def _spelled_alike(paths: list[Path], parts: list[Dataset]) -> list[Dataset]:
         )
         return cells.replace(changes).astype(object)
 
-    results = []
-    for path, part in zip(paths, parts, strict=True):
-        source, X = Source(str(path)), part.X
-        y = None if part.y is None else alike(source, None, part.y)
-        if part.kind == "table" and len(texts := X.columns[X.dtypes != np.float64]):
-            X = X.copy(deep=False)
-            for name in texts:
-                X[name] = alike(source, name, X[name])
-        results.append(replace(part, X=X, y=y, notes=(*part.notes, *source.notes)))
-    return results
 
-
-def _joined_samples(paths: list[Path], parts: list[Dataset]) -> Any:
+def joined_samples(paths: list[Path], parts: list[Dataset]) -> Any:
     kind = parts[0].kind
     for path, part in zip(paths, parts, strict=True):
         if part.kind != kind:
@@ -133,7 +148,7 @@ def _joined_features(paths: list[Path], tables: list[pd.DataFrame]) -> pd.DataFr
     return pd.concat([X.astype(kinds) if kinds else X for X in tables], ignore_index=True)
 
 
-def _stacked(columns: "list[pd.Series[Any] | None]", sizes: list[int]) -> "pd.Series[Any] | None":
+def end_to_end(columns: "list[pd.Series[Any] | None]", sizes: list[int]) -> "pd.Series[Any] | None":
     """The files' columns end to end, missing where a file has none."""
     first = next((column for column in columns if column is not None), None)
     if first is None:

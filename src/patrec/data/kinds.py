@@ -20,11 +20,15 @@ LARGEST_LISTING = 2**25  # bytes
 
 def read_samples(path: Path, request: Request) -> tuple[Dataset, bool]:
     """The file's data, and whether it is LIBSVM text."""
-    source = open_source(path)
+    return samples_in(open_source(path), path, request)
+
+
+def samples_in(source: Source, path: Path, request: Request) -> tuple[Dataset, bool]:
     if is_image(source):
         return read_image(source, path, request), False
     if request.strings or (request.layout and request.layout.kind == "strings"):
-        return _strings(source, request), False
+        names = string_names(source, request)
+        return read_strings(source, request, names[0], names), False
     if request.recording:
         return read_long(source, request, request.recording), False
     try:
@@ -59,12 +63,13 @@ def _listed(source: Source, path: Path, request: Request) -> Dataset | None:
     return read_listed(listing, request)
 
 
-def _strings(source: Source, request: Request) -> Dataset:
+def string_names(source: Source, request: Request) -> list[str]:
+    """The column of strings, and then other names that help to find the header."""
     layout = request.layout
     known = [*layout.columns, *layout.unused] if layout else []
     if not (column := request.strings or next(iter(known), None)):
         raise source.error("may hold the model's strings in any column. Give --strings.")
-    return read_strings(source, request, column, [column, *known, *request.label_names()])
+    return [column, *known, *request.label_names()]
 
 
 def _for_recordings_model(source: Source, path: Path, table: Dataset, request: Request) -> Dataset:

@@ -14,13 +14,16 @@ _DRESSINGS = {
 }
 
 
-def strip_terminal_text(source: Source) -> None:
-    """Take out what a terminal adds to the lines that an instrument prints."""
+def strip_terminal_text(source: Source) -> list[re.Pattern[bytes]]:
+    """Take out what a terminal adds to the lines that an instrument prints, and give its forms."""
+    found = []
     for what, pattern in _DRESSINGS.items():
         head = source.data[:_HEAD_BYTES]
         if (b" ->" in head or b"\x1b" in head) and pattern.search(head):
             source.data = pattern.sub(b"", source.data)
             source.note(f"left out {what}.")
+            found.append(pattern)
+    return found
 
 
 def labview_table_line(source: Source) -> int | None:

@@ -12,6 +12,8 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.data.notation import NO_UNIT, NO_VALUE, TRUTH, Figure, Unit, as_figure
 from patrec.data.source import Source, listed
 
+_REMEMBERED = 100
+
 
 @dataclass
 class Mender:
@@ -20,7 +22,34 @@ class Mender:
     source: Source
     decimal: str = "."
     is_decimal_proven: Callable[[], bool] = bool
-    _remarks: dict[str, list[str]] = field(default_factory=dict)
+    _remarks: dict[str, dict[str, None]] = field(default_factory=dict)
+    # Of each column's earlier pieces: the plain number that tells most, and some other cells.
+    _plain: dict[str, float] = field(default_factory=dict)
+    _odd: dict[str, "pd.Series[str]"] = field(default_factory=dict)
+
+    @property
+    def has_seen_fractions(self) -> bool:
+        return any(value % 1 > 0 for value in self._plain.values())
+
+    def mend_piece(
+        self, name: str, values: FloatArray, rows: IntArray, odd: "pd.Series[str] | None"
+    ) -> None:
+        """`mend` for a column that comes in pieces, which must agree in their unit and marks."""
+        telling = self._plain.get(name, nan)
+        if not telling % 1 > 0:
+            fractions = values[np.floor(values) < values]
+            found = fractions[0] if len(fractions) else np.fmax.reduce(values, initial=telling)
+            self._plain[name] = float(found)
+        earlier = self._odd.get(name)
+        if odd is None and (earlier is None or not np.isnan(telling)):
+            return
+        cells = pd.concat([each.astype(object) for each in (earlier, odd) if each is not None])
+        count = len(cells) - len(rows)
+        joined = np.concatenate([np.full(count, nan), values, [self._plain[name]]])
+        self.mend(name, joined, np.concatenate([np.arange(count), rows + count]), cells)
+        values[:] = joined[count:-1]
+        if count < _REMEMBERED:
+            self._odd[name] = cells.drop_duplicates().iloc[:_REMEMBERED]
 
     def mend(self, name: str, values: FloatArray, rows: IntArray, odd: "pd.Series[str]") -> None:
         """Fill in `values[rows]`, so far NaN, from the cells `odd`, which are indexed by line."""
@@ -91,7 +120,7 @@ class Mender:
         )
 
     def _remark(self, remark: str, name: str) -> None:
-        self._remarks.setdefault(remark, []).append(name)
+        self._remarks.setdefault(remark, {})[name] = None
 
 
 def _described(unit: Unit) -> str:

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from patrec.data.dataset import Dataset
 from patrec.data.guards import reading_as
-from patrec.data.roles import Request, assign_roles
+from patrec.data.partitions import partition_of
+from patrec.data.roles import Request, Roles, assign_roles
 from patrec.data.source import Source
 from patrec.data.typed import assemble_typed, column_names, text_columns
 
@@ -26,8 +27,7 @@ def read_parquet(source: Source, request: Request) -> Dataset:
         rows = max(metadata.num_rows, sum(group.num_rows for group in groups))
         unpacked = sum(group.total_byte_size for group in groups)
         source.check_size(columns=len(schema), cells=rows * len(schema), unpacked=unpacked)
-        column_names(source, schema.names)
-        flat = [field.name for field in schema if not _is_nested(field.type)]
+        flat = flat_columns(source, schema)
         # Kept as a dictionary, a long text that fills many rows is unpacked only once.
         file = pq.ParquetFile(
             pa.BufferReader(source.data),
@@ -39,6 +39,11 @@ def read_parquet(source: Source, request: Request) -> Dataset:
         if flat and len(stored) != rows:
             raise ValueError(f"{len(stored):,} of {rows:,} rows were found")
         return _read_table(source, stored, schema, request)
+
+
+def flat_columns(source: Source, schema: Any) -> list[str]:
+    column_names(source, schema.names)
+    return [field.name for field in schema if not _is_nested(field.type)]
 
 
 def read_feather(source: Source, request: Request) -> Dataset:
@@ -54,7 +59,11 @@ def read_feather(source: Source, request: Request) -> Dataset:
 
 def _read_table(source: Source, stored: Any, schema: Any, request: Request) -> Dataset:
     """`stored` is the Arrow table, which need not have the nested columns of `schema`."""
-    table = _frame(source, stored, schema)
+    table = frame_of(source, stored, schema, request)
+    return assemble_typed(source, table, roles_in(source, table, schema, request), request)
+
+
+def roles_in(source: Source, table: pd.DataFrame, schema: Any, request: Request) -> Roles:
     unnamed = [name for name in table.columns if _UNNAMED_INDEX.fullmatch(name)]
     if unnamed and not request.layout:
         source.note("the unnamed pandas index is not taken as a feature.")
@@ -67,14 +76,22 @@ def _read_table(source: Source, stored: Any, schema: Any, request: Request) -> D
                 f'column "{name}" holds {str(kind)[:60]}, not one number or text to a cell. '
                 "Spread it over several columns, or --ignore it."
             )
-    return assemble_typed(source, table, roles, request)
+    return roles
 
 
-def _frame(source: Source, stored: Any, schema: Any) -> pd.DataFrame:
-    """The columns as pandas would write them to CSV, its index first. Nested ones are empty."""
+def frame_of(
+    source: Source, stored: Any, schema: Any, request: Request, skipped: int = 0
+) -> pd.DataFrame:
+    """The columns as pandas would write them to CSV, its index first, after `skipped` rows.
+
+    Those that `stored` lacks, or that are nested, are empty. The keys of a partition come in front.
+    """
     stored.validate(full=True)  # Arrow trusts offsets and indices, and crashes on wrong ones.
+    present = set(stored.column_names)
     columns = [
-        pa.nulls(len(stored)) if _is_nested(field.type) else _plain(stored[field.name])
+        pa.nulls(len(stored))
+        if _is_nested(field.type) or field.name not in present
+        else _plain(stored[field.name])
         for field in schema
     ]
     # With a gap among them, whole numbers would turn into floats, and long ones lose digits.
@@ -91,8 +108,15 @@ def _frame(source: Source, stored: Any, schema: Any) -> pd.DataFrame:
         if isinstance(level, str):
             index.append(level)
         elif level["name"] is not None and str(level["name"]) not in names:  # A range.
-            table.insert(0, str(level["name"]), level["start"] + level["step"] * table.index)
-    return table[sorted(table.columns, key=lambda name: name not in index)] if index else table
+            table.insert(
+                0, str(level["name"]), level["start"] + level["step"] * (table.index + skipped)
+            )
+    if index:
+        table = table[sorted(table.columns, key=lambda name: name not in index)]
+    for key, value in reversed(partition_of(source.name, request.root).items()):
+        if key not in table:
+            table.insert(0, key, pd.Series(value, table.index, object))
+    return table
 
 
 def _is_nested(kind: Any) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
@@ -79,35 +79,54 @@ def read(
     InputError
         For any fault in a file, naming the file, the place and the remedy.
     """
-    ignore = [ignore] if isinstance(ignore, str) else ignore
-    amount = [amount] if isinstance(amount, str) else amount
-    aside = [*ignore, *amount, *filter(None, [time])]
-    request = Request(
-        label,
-        group,
-        aside,
-        layout,
-        encoding,
-        time,
+    request = request_of(
+        label=label,
+        group=group,
+        time=time,
+        amount=amount,
+        ignore=ignore,
+        encoding=encoding,
+        layout=layout,
         sheet=sheet,
         recording=recording,
         strings=strings,
         needs_labels=needs_labels,
     )
-    if recording and strings:
-        raise InputError("Samples are recordings or strings. Give --recording or --strings.")
     paths = [Path(each) for each in (path, *more_paths)]
-    data = _read_paths(paths, request)
-    if not layout:
-        _check_ignored(paths[0], data, ignore)
-    if amount:
-        data = replace(data, amounts=amounts_in(Source(str(paths[0])), data, amount, bool(layout)))
-    if time:
-        data = replace(data, times=_times(paths[0], data, time))
+    return completed(paths[0], with_amounts(paths[0], read_paths(paths, request), request), request)
+
+
+def request_of(
+    *, ignore: Sequence[str] = (), amount: Sequence[str] = (), **options: Any
+) -> Request:
+    """The options of `read`."""
+    ignore = [ignore] if isinstance(ignore, str) else ignore
+    amount = [amount] if isinstance(amount, str) else amount
+    aside = [*ignore, *amount, *filter(None, [options.get("time")])]
+    request = Request(ignore=aside, amount=tuple(amount), **options)
+    if request.recording and request.strings:
+        raise InputError("Samples are recordings or strings. Give --recording or --strings.")
+    return request
+
+
+def with_amounts(path: Path, data: Dataset, request: Request, skipped: int = 0) -> Dataset:
+    if not request.amount:
+        return data
+    amounts = amounts_in(Source(str(path)), data, request.amount, bool(request.layout), skipped)
+    return replace(data, amounts=amounts)
+
+
+def completed(path: Path, data: Dataset, request: Request, places: Any = None) -> Dataset:
+    """The checks and the times that need all rows, or a sample of them with its `places`."""
+    if not request.layout:
+        ignored = [name for name in request.ignore if name not in (*request.amount, request.time)]
+        _check_ignored(path, data, ignored)
+    if request.time:
+        data = replace(data, times=as_times(time_cells(path, data, request.time), places))
     return data if data.y is None else replace(data, notes=(*data.notes, *label_notes(data.y)))
 
 
-def _read_paths(paths: list[Path], request: Request) -> Dataset:
+def read_paths(paths: list[Path], request: Request) -> Dataset:
     all_sparse, parts, cells, faults = True, [], 0, []
     for path in paths:
         try:
@@ -126,7 +145,7 @@ def _read_paths(paths: list[Path], request: Request) -> Dataset:
         Source(str(path)).check_size(cells=(cells := cells + _cell_count(part)))
         if not request.layout and request.label is None:
             # "The last column" must not change with each file's column order.
-            request = replace(request, label=_label_column(part))
+            request = replace(request, label=label_of(part))
     if len(parts) == 1:
         return parts[0]
     if not request.layout:
@@ -144,11 +163,11 @@ def _read_path(path: Path, request: Request) -> tuple[Dataset, bool]:
     found = read_folder(source, path, request)
     if isinstance(found, Dataset):
         return found, False
-    data = _read_paths(found, request)
+    data = read_paths(found, replace(request, root=path))
     return replace(data, notes=(*source.notes, *said_once(data.notes, map(str, found)))), False
 
 
-def _label_column(data: Dataset) -> str | None:
+def label_of(data: Dataset) -> str | None:
     """None where the labels may come from folders, or from a format without column names."""
     if data.y is None or data.kind == "recordings" or grid_of(data.columns[:1]):
         return None
@@ -161,14 +180,14 @@ def _cell_count(data: Dataset) -> int:
     return sum(map(len, data.X)) * len(data.columns)
 
 
-def _times(path: Path, data: Dataset, time: str) -> "pd.Series[float]":
+def time_cells(path: Path, data: Dataset, time: str) -> "pd.Series[Any]":
     columns = {str(name): cells for name, cells in data.extras.items()}
     if data.groups is not None:  # days may be both the groups and their order
         columns[str(data.groups.name)] = data.groups
     if not (found := find_columns(columns, [time])):
         hint = closest_hint(time, data.order)
         raise InputError(f'{path} has no column "{time}" to use as the time. Check --time.{hint}')
-    return as_times(columns[found[time]])
+    return columns[found[time]]
 
 
 def _check_ignored(path: Path, data: Dataset, ignore: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from patrec.data.cells import tidy
@@ -27,6 +28,9 @@ class Request:
     recording: str | None = None
     strings: str | None = None
     needs_labels: bool = True
+    amount: Sequence[str] = ()
+    root: Path | None = None  # the Parquet folder that the file is a part of
+    is_piece: bool = False  # whether the file has more rows than are read at once
 
     @property
     def drops_unlabelled(self) -> bool:

@@ -30,7 +30,7 @@ def described(
     y = to_text(details[label], [""]) if label else None
     drops = request.drops_unlabelled
     kept = y.notna().to_numpy() if y is not None and drops else np.ones(len(details), bool)
-    if not kept.any():
+    if not kept.any() and not request.is_piece:
         raise source.error(f'has no labels in column "{label}". Fill it in, or give --label.')
     if not kept.all():
         source.note(

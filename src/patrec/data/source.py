@@ -7,9 +7,11 @@ import math
 import sys
 import textwrap
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -31,6 +33,8 @@ from patrec.limits import LONGEST_CELL, MOST_BYTES, MOST_CELLS, MOST_COLUMNS
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp1252"]
 SAVE_AS = "Save the data as CSV, or in another format that patrec reads, such as Excel or Parquet."
 STANDARD_INPUT = "standard input"
+GZIP = b"\x1f\x8b"
+LINES_FOR_ENCODING = 500
 LONGEST_LINE = 1000 * MOST_COLUMNS  # bytes
 # Measurements pack to a third or a tenth, and a file made to fill the memory to a thousandth.
 MOST_PACKING = 200
@@ -47,6 +51,7 @@ class Source:
     name: str
     data: bytes = b""
     notes: list[str] = field(default_factory=list)
+    first_line: int = 1  # of `data` in its file, which may be read in pieces
 
     def note(self, sentence: str) -> None:
         self.notes.append(f"{self.name}: {sentence}")
@@ -72,7 +77,7 @@ class Source:
                 raise self.error(f"has more than {most:,} {what}, which is the limit. {remedy}")
 
     def line_at(self, position: int) -> int:
-        return self.data.count(b"\n", 0, position) + 1
+        return self.data.count(b"\n", 0, position) + self.first_line
 
     def lines(self) -> Iterator[str]:
         return map(bytes.decode, map(without_returns, io.BytesIO(self.data)))
@@ -83,26 +88,63 @@ class Source:
         return list(islice((line for line in lines if line and line[0] not in comment), 20))
 
 
+def source_of(path: Path) -> Source:
+    return Source(STANDARD_INPUT if str(path) == "-" else str(path))
+
+
 def open_source(path: Path) -> Source:
     """The bytes of a file or a pipe, unpacked if they are gzip. "-" is standard input."""
-    source = Source(STANDARD_INPUT if str(path) == "-" else str(path))
-    try:
+    source = source_of(path)
+    with read_errors(source):
         source.data = _piped(source) if str(path) == "-" else _stored(source, path)
-        if source.data.startswith(b"\x1f\x8b"):
-            source.data = _unpacked(source)
+        if source.data.startswith(GZIP):
+            source.data = drained(source, _unpacked(source, iter([source.data])))
+    return source
+
+
+def chunks_of(source: Source, path: Path, size: int = CHUNK) -> Iterator[bytes]:
+    """What `open_source` gives, a little at a time and of any length."""
+    with read_errors(source), ExitStack() as stack:
+        stream = _pipe(source) if str(path) == "-" else stack.enter_context(path.open("rb"))
+        first = stream.read(max(size, len(GZIP)))
+        chunks = chain([first], iter(partial(stream.read, size), b""))
+        yield from _unpacked(source, chunks, size) if first.startswith(GZIP) else chunks
+
+
+def drained(source: Source, chunks: Iterable[bytes]) -> bytes:
+    """All of a stream whose length is not known."""
+    data = io.BytesIO()
+    for chunk in chunks:
+        data.write(chunk)
+        _check_bytes(source, data.tell())
+    return data.getvalue()
+
+
+@contextmanager
+def read_errors(source: Source) -> Iterator[None]:
+    try:
+        yield
     except FileNotFoundError:
         raise source.error("does not exist. Check the path.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise source.error(f"is a damaged gzip file ({error}). Copy or pack it again.") from None
     except OSError as error:
         raise source.error(f"cannot be read ({error.strerror}). Check the path.") from None
-    return source
 
 
 def decode(source: Source, encoding: str | None) -> None:
     """Turn the bytes into UTF-8 text, and refuse overlong lines and cells."""
-    if encoding or not source.data.isascii() or b"\0" in source.data:
-        source.data = _as_utf8(source, encoding or _detected_encoding(source, source.data))
+    if not encoding and (not source.data.isascii() or b"\0" in source.data):
+        encoding = detected_encoding(source, source.data)
+    decode_lines(source, encoding)
+    if not source.data or source.data.isspace():
+        raise source.error("is empty. Export the data again.")
+
+
+def decode_lines(source: Source, encoding: str | None) -> None:
+    """`decode` for some of a file's lines. None stands for ASCII."""
+    if encoding:
+        source.data = _as_utf8(source, encoding)
     if b"\r" in source.data and has_lone_return(source.data):
         source.data = source.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     source.data = source.data.removesuffix(b"\x1a")  # DOS marks the end of a file so.
@@ -111,13 +153,27 @@ def decode(source: Source, encoding: str | None) -> None:
             f"has a NUL byte, so the file is damaged or is not text. {SAVE_AS}",
             source.line_at(position),
         )
-    if not source.data or source.data.isspace():
-        raise source.error("is empty. Export the data again.")
-    _check_lengths(source)
+    if not source.data.isspace():
+        _check_lengths(source)
 
 
-def listed(items: Iterable[object], quote: str = '"') -> str:
-    """The first few items, for a message.
+@contextmanager
+def decoding(source: Source, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except LookupError:
+        raise source.error(
+            f'cannot be read as "{encoding}", which is no known encoding. Try utf-8, gbk or cp1252.'
+        ) from None
+    except UnicodeError as error:
+        raise source.error(
+            f"is not {encoding} text. Name its encoding with --encoding, or save it as UTF-8.",
+            source.line_at(getattr(error, "start", 0)),
+        ) from None
+
+
+def listed(items: Iterable[object], quote: str = '"', total: int = 0) -> str:
+    """The first few items, for a message. `total` counts them, if only the first are given.
 
     >>> listed(range(1, 9), quote="")
     '1, 2, 3, 4, 5 and 3 more'
@@ -125,7 +181,8 @@ def listed(items: Iterable[object], quote: str = '"') -> str:
     every = list(items)
     longest = 60 if quote else 200  # without quotes, an item may be a whole phrase
     shown = ", ".join(f"{quote}{str(item)[:longest]}{quote}" for item in every[:5])
-    return shown + (f" and {len(every) - 5} more" if len(every) > 5 else "")
+    total = max(total, len(every))
+    return shown + (f" and {total - 5} more" if total > 5 else "")
 
 
 def titled(lines: Iterable[tuple[str, str]]) -> str:
@@ -146,10 +203,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _piped(source: Source) -> bytes:
+def _pipe(source: Source) -> IO[bytes]:
     if sys.stdin is None or sys.stdin.isatty():
         raise source.error('has nothing piped into it. Pipe the data in, or name a file for "-".')
-    return _drained(source, sys.stdin.buffer)
+    return sys.stdin.buffer
+
+
+def _piped(source: Source) -> bytes:
+    return drained(source, iter(partial(_pipe(source).read, CHUNK), b""))
 
 
 def _stored(source: Source, path: Path) -> bytes:
@@ -159,31 +220,34 @@ def _stored(source: Source, path: Path) -> bytes:
         _check_bytes(source, path.stat().st_size)
         return path.read_bytes()
     with path.open("rb") as stream:
-        return _drained(source, stream)
+        return drained(source, iter(partial(stream.read, CHUNK), b""))
 
 
-def _unpacked(source: Source) -> bytes:
-    packed = io.BytesIO(source.data)
+class _Packed(io.RawIOBase):
+    """Chunks as a stream, which counts what is read of it."""
 
-    def check_packing(size: int) -> None:
-        if size > max(ANY_PACKING_BYTES, MOST_PACKING * packed.tell()):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self.chunks, self.chunk, self.count = chunks, io.BytesIO(), 0
+
+    def read(self, size: int = -1) -> bytes:
+        data = self.chunk.read(size)
+        while len(data) < size and (more := next(self.chunks, b"")):
+            self.chunk = io.BytesIO(more)
+            data += self.chunk.read(size - len(data))
+        self.count += len(data)
+        return data
+
+
+def _unpacked(source: Source, chunks: Iterator[bytes], size: int = CHUNK) -> Iterator[bytes]:
+    packed = _Packed(chunks)
+    stream = gzip.GzipFile(fileobj=packed, mode="rb")
+    while chunk := stream.read(size):
+        if stream.tell() > max(ANY_PACKING_BYTES, MOST_PACKING * packed.count):
             raise source.error(
                 f"unpacks to more than {MOST_PACKING} times its size, which is the limit past "
                 f"{ANY_PACKING_BYTES >> 20} MiB. If it is sound, unpack it first."
             )
-
-    return _drained(source, gzip.GzipFile(fileobj=packed), check_packing)
-
-
-def _drained(
-    source: Source, stream: IO[bytes] | gzip.GzipFile, check: Callable[[int], object] = bool
-) -> bytes:
-    """All of a stream whose length is not known. `check` sees the size as it grows."""
-    data = io.BytesIO()
-    while data.write(stream.read(CHUNK)):
-        _check_bytes(source, data.tell())
-        check(data.tell())
-    return data.getvalue()
+        yield chunk
 
 
 def _check_bytes(source: Source, size: int) -> None:
@@ -209,12 +273,12 @@ def _doubt(match: CharsetMatch) -> tuple[bool, float, int]:
     return match.encoding != "utf_8", match.chaos, ENCODINGS.index(match.encoding)
 
 
-def _detected_encoding(source: Source, data: bytes) -> str:
+def detected_encoding(source: Source, data: bytes) -> str:
     allowed, threshold = ENCODINGS, 1.0
     if b"\0" not in data:
         # Then it is no UTF-16 table, a few lines tell, and no wording is too odd to be text.
         allowed, threshold = [name for name in ENCODINGS if "16" not in name], math.inf
-        data = b"".join(islice(lines_beyond_ascii(data), 500))
+        data = b"".join(islice(lines_beyond_ascii(data), LINES_FOR_ENCODING))
     matches = from_bytes(
         data, threshold=threshold, cp_isolation=allowed, preemptive_behaviour=False
     )
@@ -231,17 +295,8 @@ def _detected_encoding(source: Source, data: bytes) -> str:
 
 def _as_utf8(source: Source, encoding: str) -> bytes:
     data = source.data
-    try:
+    with decoding(source, encoding):
         if codecs.lookup(encoding).name != "utf-8" or not is_utf8(data):
             data = data.decode(encoding).encode()
-        # Files joined end to end bring their marks along.
-        return data.replace(codecs.BOM_UTF8, b"") if b"\xef" in data else data
-    except LookupError:
-        raise source.error(
-            f'cannot be read as "{encoding}", which is no known encoding. Try utf-8, gbk or cp1252.'
-        ) from None
-    except UnicodeError as error:
-        raise source.error(
-            f"is not {encoding} text. Name its encoding with --encoding, or save it as UTF-8.",
-            source.line_at(getattr(error, "start", 0)),
-        ) from None
+    # Files joined end to end bring their marks along.
+    return data.replace(codecs.BOM_UTF8, b"") if b"\xef" in data else data

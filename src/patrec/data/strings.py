@@ -24,7 +24,7 @@ _FOREIGN = re.compile(r"[\d\s./\\_@:]")
 
 def read_strings(source: Source, request: Request, column: str, names: Sequence[str]) -> Dataset:
     table, source = as_written(source, request, names)
-    return _strings_of(
+    return strings_in(
         source, table, named_column(source, table.columns, column, "strings"), request
     )
 
@@ -50,16 +50,16 @@ def evident_strings(source: Source, data: Dataset, request: Request) -> Dataset 
         f'column "{found[0]}" is read as strings of symbols, one for each sample. '
         "If it only names the samples, --ignore it."
     )
-    return _strings_of(source, table, found[0], request)
+    return strings_in(source, table, found[0], request)
 
 
-def _strings_of(source: Source, table: pd.DataFrame, column: str, request: Request) -> Dataset:
+def strings_in(source: Source, table: pd.DataFrame, column: str, request: Request) -> Dataset:
     strings = to_text(table[column], [""])
     details = table.drop(columns=column)
     label = label_or_last(source, list(details.columns), request)
     if (empty := strings.isna()).any():
         places = f"data row {listed(table.index[empty], quote='')}"
-        if empty.all():
+        if empty.all() and not request.is_piece:
             raise source.error(f'has no strings in column "{column}". Check --strings.')
         if request.layout:
             source.note(f'"{column}" is empty in {places}.')

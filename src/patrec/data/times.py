@@ -18,8 +18,8 @@ _DURATION = r"\d+ days?,? [\d:.]+|(\d+(\.\d+)? ?(ms|s|sec|min|h|days?) ?)+"
 _DAY = 86_400
 
 
-def as_times(values: Any) -> "pd.Series[float]":
-    """Numbers as they are; dates and clock times in seconds.
+def as_times(values: Any, places: Any = None) -> "pd.Series[float]":
+    """Numbers as they are; dates and clock times in seconds. A sample gives its rows' `places`.
 
     >>> as_times(["2024-03-01 12:00:00", "2024-03-01 12:01:30"]).diff().tolist()
     [nan, 90.0]
@@ -40,6 +40,7 @@ def as_times(values: Any) -> "pd.Series[float]":
         row = int(np.argmin(np.isfinite(times)))
         cell: str = "" if cells.isna()[row] else str(cells[row]).strip()[:60]
         found = f'"{cell}"' if cell else "no time"
+        row = row if places is None else places[row]
         raise InputError(
             f"{_column(cells)} has {found} in data row {row + 1}. "
             "Give each row a number, or a date such as 2024-12-31 23:59:00."
