@@ -3,14 +3,16 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
+from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from joblib import parallel_config
+from joblib.parallel import get_active_backend
 
 from patrec import __version__
 from patrec.errors import InputError
@@ -19,6 +21,7 @@ from patrec.extras import require_extra
 LOCAL = "local"
 _LOOPBACK = "127.0.0.1"
 _PATIENCE = 4  # seconds, for the scheduler to answer and for a first worker to join
+_WITHOUT_WORKERS = 30  # seconds, for one to come back after all have gone
 _VERSION = "patrec:__version__"
 
 
@@ -40,7 +43,7 @@ def connected(address: str | None) -> Iterator[Any]:
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         is_local = address.casefold() == LOCAL
         scheduler = stack.enter_context(local_cluster()) if is_local else _answering(address)
-        client = Client(scheduler, timeout=_PATIENCE)  # type: ignore[no-untyped-call]
+        client = Client(scheduler, timeout=_PATIENCE)
         stack.callback(client.close)
         try:
             _check_workers(client, address)
@@ -70,7 +73,7 @@ def local_cluster(**options: Any) -> Iterator[Any]:
     with (
         TemporaryDirectory(prefix="patrec-", ignore_cleanup_errors=True) as scratch,
         dask.config.set(temporary_directory=scratch),
-        LocalCluster(  # type: ignore[no-untyped-call]
+        LocalCluster(
             host=_LOOPBACK,
             # A scheduler serves HTTP even without a dashboard, by default on a fixed port.
             dashboard_address=f"{_LOOPBACK}:0",
@@ -82,15 +85,56 @@ def local_cluster(**options: Any) -> Iterator[Any]:
         yield cluster
 
 
+def active_client() -> Any:
+    """The `Client` of Dask's joblib backend, if that is active, and else None.
+
+    Also None inside a worker's task, which would block its thread by waiting for further tasks.
+    """
+    if (client := getattr(get_active_backend()[0], "client", None)) is None:
+        return None
+    from distributed import get_worker
+
+    try:
+        get_worker()
+    except ValueError:
+        return client
+    return None
+
+
+def finished(client: Any, futures: Sequence[Any]) -> Iterator[Any]:
+    """The futures, as they end. Unlike Dask, it gives up once all workers have gone for good."""
+    ended: SimpleQueue[Any] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(ended.put)
+    remaining, last_seen = len(futures), time.monotonic()
+    while remaining:
+        try:
+            future = ended.get(timeout=1)
+        except Empty:
+            if client.nthreads() or getattr(client.cluster, "plan", None):  # or some are on order
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > _WITHOUT_WORKERS:
+                raise _no_workers(client.scheduler.address) from None
+        else:
+            remaining, last_seen = remaining - 1, time.monotonic()
+            yield future
+
+
+def _no_workers(address: str) -> InputError:
+    return InputError(
+        f"The scheduler {address} has no workers. Start some with: dask worker {address}"
+    )
+
+
 def _answering(address: str) -> str:
-    """`address`, once a scheduler has answered there: a `Client` waits for ever on a silent port."""
+    """`address`, once a scheduler answers there. A `Client` waits for ever on a silent port."""
     from distributed import Security, rpc
 
     _check_address(address)
 
     async def identity() -> Any:
-        arguments = Security().get_connection_args("client")  # type: ignore[no-untyped-call]
-        async with rpc(address, connection_args=arguments) as there:  # type: ignore[no-untyped-call]
+        arguments = Security().get_connection_args("client")
+        async with rpc(address, connection_args=arguments) as there:
             return await asyncio.wait_for(there.identity(), _PATIENCE)
 
     try:
@@ -125,9 +169,7 @@ def _check_workers(client: Any, address: str) -> None:
     deadline = time.monotonic() + _PATIENCE
     while not client.nthreads():
         if time.monotonic() > deadline:
-            raise InputError(
-                f"The scheduler {address} has no workers. Start some with: dask worker {address}"
-            )
+            raise _no_workers(address)
         time.sleep(0.1)
     # A function of the standard library, since one of ours would not load where patrec is missing.
     found = client.run(resolve_name, _VERSION, on_error="return")

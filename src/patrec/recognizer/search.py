@@ -3,10 +3,15 @@
 Effort depends on the size of the data alone. Up to `_ROWS_AT_ONCE` rows, one cross-validation tries
 every setting. With more, it runs on a sample, and a second one tries just the chosen settings at
 full size, because calibration and accuracy depend on how many rows a model has seen.
+
+Under Dask's joblib backend the workers do the training. All choices are made here, from the same
+numbers, so the model is the same.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -15,13 +20,16 @@ from patrec.arrays import Array, BoolArray, FloatArray, IntArray
 from patrec.decide import Calibration
 from patrec.decide.rule import ACCEPTED
 from patrec.evaluate.splits import Split, stratified_folds
+from patrec.kernels.crew import Crew
 from patrec.recognizer.choosing import Choice, Chooser, HeldOut
-from patrec.recognizer.ensemble import Ensemble, Member, Training
-from patrec.recognizer.methods import Method, Setting, class_scores
+from patrec.recognizer.ensemble import Ensemble, Training
+from patrec.recognizer.lessons import ALL_FOLDS, Lesson, Lessons
+from patrec.recognizer.methods import Method, Setting
 from patrec.recognizer.prototypes import are_prototypes
 from patrec.stats.sampling import rows_by_class, sample_rows
 
-ALL_FOLDS = -1  # in place of the fold that is left out
+__all__ = ["ALL_FOLDS", "Search", "Trial"]
+
 _ROWS_AT_ONCE = 8000
 _CELLS_AT_ONCE = 2_000_000
 _MOST_TESTED = 30_000
@@ -73,24 +81,30 @@ class Search:
         return counts_bits and are_prototypes(np.c_[self.X, self.labels], self.n_classes)
 
     def run(self) -> tuple[Ensemble, Trial]:
-        everything = np.arange(len(self.X))
+        everything, crew = np.arange(len(self.X)), Crew(self)
         if len(self.X) <= (at_once := self._rows_at_once):
             grids, unspoilt = [each.settings for each in self.methods], np.ones(len(self.X), bool)
-            chooser = self._cross_validate("Searching", everything, everything, None)
+            chooser = self._cross_validate(crew, "Searching", everything, everything, None)
         else:
-            settings, unspoilt = self._search_sample(at_once * 3 // 4)
+            settings, unspoilt = self._search_sample(crew, at_once * 3 // 4)
             grids = [[setting] for setting in settings]
             fair = self._tested()
             chooser = self._cross_validate(
-                "Validating", everything, fair, settings, self._more(fair)
+                crew, "Validating", everything, fair, settings, self._more(fair)
             )
-        held, ensemble = chooser.held, self._fit(choice := chooser.choose(), grids)
+        held, ensemble = chooser.held, self._fit(crew, choice := chooser.choose(), grids)
         estimates = *chooser.nested_estimates(self.n_jobs), chooser.posteriors(choice)
         trial = Trial(held.rows, *estimates, self._statuses(ensemble, held))
         counted = unspoilt[held.rows] & held.taught
         others = trial.only(~counted & (held.taught | held.extra))
         alone = chooser.nested_hits()[:, counted].mean(axis=1).tolist() if counted.any() else []
         return ensemble, replace(trial.only(counted), others=others, alone=alone)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For the workers: no progress bar, and each fold's features ready made."""
+        folds = np.unique(self.split.folds[self.split.tested]).tolist()
+        ready = self.X_without and {fold: self.X_without(fold) for fold in folds}.__getitem__
+        return vars(self) | {"report": None, "X_without": ready}
 
     @property
     def _rows_at_once(self) -> int:
@@ -100,33 +114,35 @@ class Search:
     def _most_tested(self) -> int:
         return min(_MOST_TESTED, _MOST_SCORES // self.n_classes, 4_000_000 // int(self.X.shape[1]))
 
-    def _samples(self, fold: int) -> Array:
+    def samples(self, fold: int) -> Array:
         """As a model that lacks the fold sees them."""
         return self.X_without(fold) if self.X_without else self.X
 
-    def _training(self, X: Array, rows: IntArray) -> Any:
+    def training(self, X: Array, rows: IntArray) -> Any:
         """A `Training`, or its like for another kind of samples."""
         return Training.of(X, self.labels, rows, self.seed, self.n_jobs)
 
-    def _fit(self, choice: Choice, grids: Sequence[Sequence[Setting]]) -> Ensemble:
-        self.report("Fitting", 0)
-        training = self._training(self.X, np.arange(len(self.X)))
-        blend, weights = choice.calibration, []
-        members: list[Member] = []
+    def views(self, training: Any, samples: Array) -> Any:
+        return training.spaces.views(samples, self.n_jobs)
+
+    def _fit(
+        self, crew: "Crew[Search]", choice: Choice, grids: Sequence[Sequence[Setting]]
+    ) -> Ensemble:
+        blend, weights, wanted = choice.calibration, [], list[Lesson]()
         for place, (method, pick) in enumerate(zip(self.methods, choice.picks, strict=True)):
-            self.report("Fitting", (place + 1) / (len(self.methods) + 1))
-            if blend.weights[place] == 0 and (blend.weights.any() or members):
+            if blend.weights[place] == 0 and (blend.weights.any() or wanted):
                 continue
-            for setting in (grids[place][each] for each in pick.settings.tolist()):
-                members.append(training.member(method, setting))
+            wanted += [Lesson(ALL_FOLDS, method, grids[place][each]) for each in pick.settings]
             weights += list(blend.weights[place] * pick.factors)
+        lessons = Lessons(np.arange(len(self.X)), np.arange(0))
+        members = crew.map(lessons.member, wanted, 1, partial(self.report, "Fitting"))
         blend = Calibration(np.array(weights), blend.bias)
         if self.has_prototypes:
             blend = Calibration(np.ones(len(members)), np.zeros(self.n_classes))
-        ensemble: Ensemble = training.ensemble(members, blend, choice.typicality)
+        ensemble: Ensemble = lessons.training(self).ensemble(members, blend, choice.typicality)
         return ensemble
 
-    def _search_sample(self, size: int) -> tuple[list[Setting], BoolArray]:
+    def _search_sample(self, crew: "Crew[Search]", size: int) -> tuple[list[Setting], BoolArray]:
         """Settings chosen on a sample of half the rows, and the other half."""
         unspoilt = stratified_folds(self.labels, 2, self.seed + 1) == 1
         if all(len(method.settings) == 1 for method in self.methods):
@@ -135,7 +151,7 @@ class Search:
         rows = half[sample_rows(self.labels[half], size, self.seed)]
         if len(np.unique(self.split.folds[rows])) <= self.split.folds.max():  # a fold is tiny
             rows = np.union1d(rows, np.unique(self.split.folds, return_index=True)[1])
-        picks = self._cross_validate("Searching", rows, rows, None).choose().picks
+        picks = self._cross_validate(crew, "Searching", rows, rows, None).choose().picks
         chosen = zip(self.methods, picks, strict=True)
         return [method.settings[pick.settings[0]] for method, pick in chosen], unspoilt
 
@@ -163,8 +179,8 @@ class Search:
         methods = {method.name: method for method in self.methods}
         statuses = np.full(len(held.rows), ACCEPTED, object)
         for fold in np.unique(held.folds).tolist():
-            X, here = self._samples(fold), held.folds == fold
-            training = self._training(X, np.flatnonzero(self.split.training(fold)))
+            X, here = self.samples(fold), held.folds == fold
+            training = self.training(X, np.flatnonzero(self.split.training(fold)))
             if len(training.classes) > 1:
                 members = [
                     training.member(methods[each.name], each.setting) for each in ensemble.rejecting
@@ -175,6 +191,7 @@ class Search:
 
     def _cross_validate(
         self,
+        crew: "Crew[Search]",
         stage: str,
         rows: IntArray,
         tested: IntArray,
@@ -191,25 +208,23 @@ class Search:
         counts = [len(method.settings) if settings is None else 1 for method in self.methods]
         scores = [np.zeros((count, len(tested), self.n_classes), np.float32) for count in counts]
         strangeness, taught = np.empty(len(tested)), np.empty(len(tested), bool)
-        occurring = np.unique(folds)
-        for turn, fold in enumerate(occurring):
-            self.report(stage, turn / len(occurring))
-            here, others = folds == fold, rows[self.split.training(fold)[rows]]
-            X = self._samples(int(fold))
-            training = self._training(X, others)
-            views, strangeness[here] = training.examined(X[tested[here]])
-            taught[here] = np.isin(self.labels[tested[here]], training.classes)
-            for place, method in enumerate(self.methods):
-                self.report(stage, (turn + (place + 1) / (len(counts) + 1)) / len(occurring))
-                task, held = training.task(method), getattr(views, method.space)
-                if task.n_classes == 1:
-                    found: FloatArray = np.zeros((1, len(held), 1))
-                elif settings is None:
-                    found = method.try_all(task, held)
-                else:
-                    found = class_scores(method.fit(settings[place], task), held)[None]
-                scores[place][:, here] = self._with_all_classes(found, training.classes)
-            del training  # or two folds' rows would be held at once
+        parts = [
+            (place, part, None if settings is None else settings[place])
+            for place, method in enumerate(self.methods)
+            for part in (getattr(method, "parts", [method]) if settings is None else [method])
+        ]
+        occurring = np.unique(folds).tolist()
+        wanted = [
+            Lesson(fold, method, setting)
+            for fold in occurring
+            for _, method, setting in [(0, None, None), *parts]
+        ]
+        found = crew.map(Lessons(rows, tested).held_out, wanted, 1, partial(self.report, stage))
+        for fold in occurring:
+            here = folds == fold
+            strangeness[here], taught[here] = found.pop(0)
+            for place, own in groupby(parts, key=lambda part: part[0]):
+                scores[place][:, here] = np.concatenate([found.pop(0) for _ in own])
         shuffled = self.split.kind == "stratified"
         extra = taught & ~np.isin(tested, fair)
         held_out = HeldOut(
@@ -225,11 +240,3 @@ class Search:
         averaged = [each.most_averaged for each in self.methods]
         keeps_order = any(each.keeps_order for each in self.methods)
         return Chooser(held_out, self.n_classes, averaged, keeps_order)
-
-    def _with_all_classes(self, scores: FloatArray, classes: IntArray) -> FloatArray:
-        """A class that the training rows lacked scores below all others."""
-        if len(classes) == self.n_classes:
-            return scores
-        widened = np.repeat(scores.min(axis=2, keepdims=True) - 1, self.n_classes, axis=2)
-        widened[:, :, classes] = scores
-        return widened

@@ -9,7 +9,7 @@ from patrec.arrays import Array, IntArray
 from patrec.recognizer.methods import Method, methods_for
 from patrec.recognizer.methods.strings import StringMethod
 from patrec.recognizer.search import Search
-from patrec.recognizer.strings.ensemble import StringTraining, bounds_of
+from patrec.recognizer.strings.ensemble import StringTraining, StringViews, bounds_of
 from patrec.recognizer.strings.strangeness import most_strings
 
 
@@ -28,12 +28,15 @@ class StringSearch(Search):
     def _most_tested(self) -> int:
         return most_strings(self.strings, min(10_000, super()._most_tested), 2_000_000)
 
-    def _samples(self, fold: int) -> Array:
+    def samples(self, fold: int) -> Array:
         return self.strings
 
-    def _training(self, X: Array, rows: IntArray) -> StringTraining:
+    def training(self, X: Array, rows: IntArray) -> StringTraining:
         given = self.strings[rows], self.labels[rows], self.names
         return StringTraining.of(*given, self.seed, self.n_jobs)
+
+    def views(self, training: StringTraining, samples: Array) -> StringViews:
+        return StringViews(samples)
 
 
 def string_methods(method: object, n_classes: int, strings: Array) -> list[Method]:

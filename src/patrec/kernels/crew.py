@@ -1,0 +1,118 @@
+"""Tasks for the workers of Dask's joblib backend, if that is active; or else for this machine.
+
+joblib's own `Parallel` scatters large arguments, and those are lost with the worker that holds
+them. Here the data is itself a task, so the scheduler can hand it out again.
+"""
+
+import pickle
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from itertools import count
+from operator import call
+from typing import Any, Generic, TypeVar
+from uuid import uuid4
+
+from patrec.errors import InputError
+from patrec.kernels.pool import Item, Result, parallel_map, single_blas_thread
+from patrec.kernels.workers import active_client, finished
+
+Common = TypeVar("Common")
+
+
+class Crew(Generic[Common]):
+    """`common` is what all tasks need. It travels to each worker once.
+
+    >>> Crew(10).map(pow, [1, 2, 3], n_jobs=1)
+    [10, 100, 1000]
+    """
+
+    def __init__(self, common: Common) -> None:
+        self._client = active_client()
+        self._common: Any = common if self._client is None else self._sent(common)
+
+    def map(
+        self,
+        task: Callable[[Common, Item], Result],
+        items: Sequence[Item],
+        n_jobs: int | None,
+        report: Callable[[float], None] = lambda share: None,
+    ) -> list[Result]:
+        """`[task(common, item) for item in items]`. `n_jobs` is for this machine's threads.
+
+        `report` is told the share of the items that is done.
+        """
+        report(0)
+        done = count(1)
+        if self._client is None:
+
+            def reported(item: Item) -> Result:
+                result = task(self._common, item)
+                report(next(done) / len(items))
+                return result
+
+            return parallel_map(reported, items, n_jobs)
+
+        job, name = self._sent((task, items)), f"patrec-{uuid4().hex}"
+        futures = [
+            self._client.submit(_work, self._common, job, place, key=(name, place), priority=-place)
+            for place in range(len(items))
+        ]
+        results = {}
+        for future in finished(self._client, futures):
+            results[future.key] = pickle.loads(future.result())
+            report(next(done) / len(items))
+        return [results[future.key] for future in futures]
+
+    def _sent(self, value: Any) -> Any:
+        import cloudpickle
+        import dask
+
+        try:
+            data = cloudpickle.dumps(value)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(
+                f"The classifier cannot be sent to the workers ({error}). Give one that can be "
+                "pickled, or fit it without Dask's joblib backend."
+            ) from error
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2**62}):
+            return self._client.submit(_Parcel, data, key=f"data-{uuid4().hex}")
+
+
+def spread(
+    task: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    report: Callable[[float], None] = lambda share: None,
+) -> list[Result]:
+    """As `parallel_map`, on the workers if there are any. So `task` must return all its results."""
+    return Crew(task).map(call, items, n_jobs, report)
+
+
+class _Parcel:
+    """A pickled value that a worker opens once.
+
+    Dask would look into the value, and would rebuild its arrays at any address in a network buffer.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Parcel, (self.data,)
+
+    @cached_property
+    def value(self) -> Any:
+        return pickle.loads(self.data)
+
+
+def _work(common: _Parcel, job: _Parcel, place: int) -> bytes:
+    import cloudpickle
+    from distributed import get_worker
+
+    task, items = job.value
+    run = partial(task, common.value, items[place])
+    with single_blas_thread():
+        # Inside a task of the pool, all else is serial: a worker of one thread keeps to one core.
+        is_serial = get_worker().state.nthreads == 1
+        result = parallel_map(call, [run, int], 2)[0] if is_serial else run()
+    return bytes(cloudpickle.dumps(result))
