@@ -5,6 +5,7 @@ The sizes are upper bounds for the object file of the model, at any level of opt
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 from patrec.program import operations as op
@@ -48,12 +49,16 @@ class Cost:
         )
 
 
-def cost_of(program: Program) -> Cost:
-    """RAM includes the caller's inputs, working vector and result, and the stack."""
+def cost_of(program: Program, names: Sequence[str] | None = None) -> Cost:
+    """RAM includes the caller's inputs, working vector and result, and the stack.
+
+    `names` are those of the inputs that the C keeps, if not the program's own columns.
+    """
     work = [each for each in program.operations if not isinstance(each, op.Input | op.Constant)]
-    names = [*(each.name for each in program.columns), *program.classes, *program.statuses]
+    names = [each.name for each in program.columns] if names is None else names
+    names = [*names, *map(str, program.classes), *program.statuses]
     pointers = _POINTER * len(names)  # a loader may move them, and then they lie in RAM
-    text = sum(len(str(name).encode(errors="replace")) + _POINTER for name in names)
+    text = sum(len(name.encode(errors="backslashreplace")) + _POINTER for name in names)
     flash = _code_bytes(work) + _constant_bytes(program) + _WORD * sum(map(_words, work))
     numbers = work_size(program) + len(program.columns) + len(program.classes) + 5
     return Cost(
@@ -63,9 +68,10 @@ def cost_of(program: Program) -> Cost:
     )
 
 
-def work_size(program: Program) -> int:
-    """The doubles of the working vector: all results, and then an operation's own scratch."""
-    return max(1, memory_of(program).size + max(map(_scratch, program.operations), default=0))
+def work_size(*programs: Program) -> int:
+    """The doubles of their working vector: all results, and then an operation's own scratch."""
+    scratch = max(_scratch(step) for each in programs for step in each.operations)
+    return max(1, scratch + max(memory_of(each).size for each in programs))
 
 
 def _scratch(step: op.Operation) -> int:
