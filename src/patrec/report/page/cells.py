@@ -46,3 +46,13 @@ def table_cells(table: pd.DataFrame, formats: Mapping[str, str]) -> dict[str, An
         "rows": list(zip(*(cells for _, cells in columns), strict=True)),
         "is_figure": is_figure,
     }
+
+
+def clipped(text: str, most: int) -> str:
+    """Without its middle, since long names and paths tend to differ at their ends.
+
+    >>> clipped("abcdefghijklmnop", 9)
+    'abcd…mnop'
+    """
+    half = (most - 1) // 2
+    return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"

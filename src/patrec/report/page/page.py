@@ -2,12 +2,13 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
+from urllib.parse import quote
 
 import pandas as pd
 from jinja2 import Environment, StrictUndefined, Template
@@ -17,10 +18,13 @@ from matplotlib.figure import Figure
 
 from patrec import __version__
 from patrec.atomic import replacing
+from patrec.drawing.canvas import axes
+from patrec.drawing.palette import COLOURS
 from patrec.errors import InputError
 from patrec.report.page.cells import printable, shown, table_cells
 from patrec.report.page.drawing import drawn
 
+Plot = Axes | Figure
 Tone = Literal["good", "caution", "bad", "neutral"]
 Step = str | tuple[str, str]
 """What to do, alone or with the command that does it."""
@@ -52,7 +56,9 @@ class Page:
     @staticmethod
     def axes(width: float = 4.8, height: float = 3.6, **options: Any) -> Axes:
         """Axes to draw on yourself, unknown to pyplot. This width in inches fits a phone."""
-        return Figure((width, height), layout="constrained").add_subplot(**options)
+        ax = Figure((width, height), layout="constrained").add_subplot(**options)
+        ax.set_prop_cycle(color=COLOURS)
+        return axes(ax) if ax.name == "rectilinear" else ax
 
     def verdict(
         self,
@@ -103,7 +109,7 @@ class Page:
         """
         return self._add("table", caption=caption, **table_cells(table, formats or {}))
 
-    def figure(self, plot: Axes | Figure, caption: str = "") -> Self:
+    def figure(self, plot: Plot, caption: str = "") -> Self:
         """Successive figures stand side by side where there is room.
 
         One that is over 6 inches wide has a row to itself, and scrolls sideways on a phone.
@@ -114,12 +120,35 @@ class Page:
         self._blocks[-1]["frames"].append(frame)
         return self
 
-    def slider(self, frames: Iterable[tuple[Axes | Figure, str]], label: str = "Step") -> Self:
-        """Figures with their captions, shown one at a time. The last is the one printed."""
-        drawings = [self._frame(plot, caption) for plot, caption in frames]
-        if not drawings:
+    def slider(
+        self,
+        frames: Iterable[tuple[Plot | Sequence[Plot], str]],
+        label: str = "Step",
+        start: int | None = None,
+    ) -> Self:
+        """Frames shown one at a time, each a plot or a list of them, with a caption.
+
+        It opens on frame `start`, counted from 1, or else on the last, which is the one printed.
+        """
+        steps = [
+            {
+                "caption": caption,
+                "frames": [
+                    self._frame(each, "", caption)
+                    for each in ([plots] if isinstance(plots, Axes | Figure) else plots)
+                ],
+            }
+            for plots, caption in frames
+        ]
+        if not steps:
             raise InputError("A slider needs at least one frame: a pair of a plot and a caption.")
-        return self._add("slider", frames=drawings, label=label)
+        if start is not None and start not in range(1, len(steps) + 1):
+            raise InputError(f"start must be a frame's number, from 1 to {len(steps)}.")
+        return self._add("slider", steps=steps, label=label, start=start or len(steps))
+
+    def links(self, links: Iterable[tuple[str, str, str]]) -> Self:
+        """To files beside this one. Each is its text, the file's relative name, and a remark."""
+        return self._add("links", entries=[(text, quote(file), more) for text, file, more in links])
 
     def code(self, source: str, caption: str = "") -> Self:
         """Source code or any other text whose spacing matters."""
@@ -158,7 +187,7 @@ class Page:
         self._blocks.append({"kind": kind, **content})
         return self
 
-    def _frame(self, plot: Axes | Figure, caption: str) -> dict[str, Any]:
+    def _frame(self, plot: Plot, caption: str, otherwise: str = "") -> dict[str, Any]:
         self._drawings += 1
         drawing = drawn(plot, f"f{self._drawings}")
         return {
@@ -166,6 +195,7 @@ class Page:
             "width": round(drawing.width),
             "is_wide": drawing.width > COLUMN_POINTS + 2,
             "caption": caption,
+            "name": caption or otherwise or "Figure",
         }
 
 
