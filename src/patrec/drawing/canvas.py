@@ -10,7 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from patrec.drawing.lettering import EM, SIZE, SMALL, plain, shortened, width_of
@@ -50,7 +50,7 @@ def axes(ax: Axes | None, projection: Literal["3d"] | None = None, width: float 
         ax.tick_params(labelsize=SMALL, length=2.5)
         for axis in ax.xaxis, ax.yaxis:
             if axis.get_scale() == "linear":
-                axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+                axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     return ax
 
 
@@ -81,11 +81,11 @@ def name_ticks(axis: Any, places: Any, names: Sequence[str], **more: Any) -> Non
 
 def in_percent(*axis: Any) -> None:
     for each in axis:
-        each.set_major_formatter(PercentFormatter(1, decimals=None))
+        each.set_major_formatter(lambda share, _: f"{round(100 * share, 6):zg}%")
 
 
 def in_whole_numbers(axis: Any) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     axis.set_major_formatter("{x:,.0f}")
 
 
@@ -103,7 +103,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, Any]]) -> None:
         lines = len(ax.get_xlabel().splitlines())
         drop = 0.05 + 0.19 * (len(ax.xaxis.get_majorticklocs()) > 0) + 0.17 * lines
         below = ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans)
-        columns = int(np.clip(letters // (max(map(width_of, names)) + 5), 1, len(names)))
+        columns = _columns(np.array([width_of(name) + 5.5 for name in names]), letters + 2)
         place = {"loc": "upper center", "ncols": columns, "frameon": False}
         place |= {"bbox_to_anchor": (0.5, 0), "bbox_transform": below}
     # The names go in afterwards: some versions drop those that begin with an underscore.
@@ -122,6 +122,12 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, Any]]) -> None:
         text.set(text=name, **plain(name, size=SMALL))
 
 
+def _columns(widths: Any, letters: float) -> int:
+    """The fewest columns that give the fewest rows of a legend."""
+    counts = sorted({-(-len(widths) // rows) for rows in range(1, len(widths) + 1)}, reverse=True)
+    return next((n for n in counts if sum(map(max, np.array_split(widths, n))) <= letters), 1)
+
+
 def colour_bar(ax: Axes, shades: Any, name: str, **more: Any) -> None:
     ticks = more.pop("ticks", MaxNLocator(4))
     bar = ax.figure.colorbar(shades, cax=ax.inset_axes((1.03, 0, 0.035, 1)), ticks=ticks, **more)
@@ -134,6 +140,8 @@ def finished(ax: Axes, height: float = HEIGHT) -> Axes:
     if not _is_ours(ax):
         return ax
     figure: Any = ax.figure
+    if figure.get_layout_engine() is not None:  # a second plot on the same axes
+        return ax
     width = figure.get_figwidth()
     figure.set_size_inches(width, height + 1)
     figure.subplots_adjust(0.14, 0.7 / (height + 1), 0.96, 1 - 0.3 / (height + 1))

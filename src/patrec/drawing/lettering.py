@@ -4,13 +4,14 @@ import os
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from matplotlib import font_manager, rcParams
 
 SIZE, SMALL = 10.0, 9.0  # points: as many pixels when five inches fill a phone
-EM = 0.6 / 72  # inches that a unit of `width_of` takes for each point of size
+EM = 0.58 / 72  # inches that a unit of `width_of` takes for each point of size
 _WIDE_FONTS = (
     *("Noto Sans CJK SC", "Source Han Sans SC", "Microsoft YaHei", "PingFang SC"),
     *("Hiragino Sans GB", "Noto Sans SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei"),
@@ -40,7 +41,7 @@ def shortened(names: Iterable[Any], most: float = 22) -> list[str]:
     """Each name on one line, at most about `most` letters wide. Those that differ still do.
 
     >>> shortened(f"a very long name of gas {n} from the rig" for n in (1, 2))
-    ['a very…gas 1 from the…', 'a very…gas 2 from the…']
+    ['a very…1 from the rig', 'a very…2 from the rig']
     """
     whole = [_printable(name) for name in names]
     short = [_without_middle(name, most) for name in whole]
@@ -52,7 +53,9 @@ def shortened(names: Iterable[Any], most: float = 22) -> list[str]:
             shared = len(os.path.commonprefix([whole[at] for at in places]))  # noqa: RUF071
             for place in places:
                 name = whole[place]
-                start = _start(name, most / 3) + "…" + name[max(shared - int(most / 5), 0) :]
+                back = max(shared - int(most / 4), 0)
+                back = max(back, name.rfind(" ", back, shared) + 1)  # to the word that differs
+                start = _start(name, most / 3) + "…" + name[back:]
                 short[place] = start if width_of(start) <= most else _start(start, most - 1) + "…"
     counts, seen = Counter(short), Counter[str]()
     for place, name in enumerate(short):
@@ -109,6 +112,12 @@ def _is_common(letter: str) -> bool:
 @cache
 def _fallbacks() -> list[str]:
     """Only installed fonts, since Matplotlib logs a line for each use of another."""
-    installed = set(font_manager.get_font_names())
+    fonts = font_manager.fontManager
+    if set(_WIDE_FONTS).isdisjoint(fonts.get_font_names()):
+        # Matplotlib lists the fonts once, on its first run, and misses those installed since.
+        for path in sorted(set(font_manager.findSystemFonts()) - {f.fname for f in fonts.ttflist}):
+            with suppress(OSError, RuntimeError, NotImplementedError):  # a font it cannot read
+                fonts.addfont(path)
+    installed = set(fonts.get_font_names())
     wide = [name for name in _WIDE_FONTS if name in installed]
     return wide[:1] + [_LAST_RESORT] * (_LAST_RESORT in installed)

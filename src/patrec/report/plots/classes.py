@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -107,8 +108,11 @@ def scatter(ax: Axes, points: FloatArray, labels: Labels, **more: Any) -> Entrie
     styles = np.where(labels.places < 0, -1, labels.places % _STYLES)
     grey = dots(0, size) | {"color": GREY}
     kinds, counts = np.unique(styles, return_counts=True)
-    for style in kinds[np.argsort(-counts, kind="stable")]:  # rare classes on top
-        ax.plot(*points[styles == style].T, **((grey if style < 0 else dots(style, size)) | more))
+    # In turns and with the rare classes last, so that no class buries another.
+    turns = 4 if len(points) > 200 and 1 < len(kinds) <= MOST_KEYS else 1
+    for turn, style in product(range(turns), kinds[np.argsort(-counts, kind="stable")]):
+        look = grey if style < 0 else dots(style, size)
+        ax.plot(*points[styles == style][turns - 1 - turn :: turns].T, **(look | more))
     present = labels.present
     if not 0 < len(present) <= MOST_KEYS:
         return []

@@ -57,14 +57,14 @@ def confusion(scores: Any, *, ax: Axes | None = None) -> Axes:
     rows, columns = np.searchsorted(kept, rows[down]), np.searchsorted(kept, columns[across])
 
     letters = room(ax) / (EM * SMALL)
-    names = shortened(classes[kept], max(0.3 * letters, 10))
+    names = shortened(classes[kept], max(0.28 * letters, 10))
     widest = max(map(width_of, names))
     cell = (letters - widest - 10) / max(len(columns), 1)
     heads, every = names, 1
     if widest > cell - 1:  # the columns go by the numbers of the rows
         heads = [str(place + 1) for place in range(len(names))]
         names = [f"{name}  {head}" for name, head in zip(names, heads, strict=True)]
-        every = 1 if cell > 2.6 else 5
+        every = 1 if cell > 3.4 or len(columns) <= _MOST_WRITTEN else 5 if cell > 1 else 10
     name_ticks(ax.yaxis, np.arange(len(rows)), [names[at] for at in rows])
     ticks = np.arange(min(every, len(columns)) - 1, len(columns), every)
     name_ticks(ax.xaxis, ticks, [heads[at] for at in columns[ticks]])

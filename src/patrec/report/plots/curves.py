@@ -80,7 +80,7 @@ def calibration(scores: Any, *, ax: Axes | None = None) -> Axes:
     ax.scatter(said, right, sizes, BLUE, edgecolors="white", zorder=3, clip_on=False)
     ax.set(xlim=(max(min(said.min() - 0.08, 0.5), 0), 1.02), ylim=(0, 1.03))
     in_percent(ax.xaxis, ax.yaxis)
-    titles(ax, "confidence", "right", ["Larger dots have more samples; lines are 95% intervals."])
+    titles(ax, "confidence", "right", ["Larger dot: more samples. Line: 95% interval."])
     found = f"found: {scores.calibration_error:.1%} off on average"
     legend(ax, [(ideal, "ideal"), (key(color=BLUE, marker="o", ls="none"), found)])
     return finished(ax, 2.5)

@@ -15,6 +15,7 @@ from patrec.drawing.canvas import axes, finished, in_percent, in_whole_numbers, 
 from patrec.drawing.lettering import short
 from patrec.drawing.palette import BLUE, GREY, RED, stroke
 from patrec.errors import DataNote, InputError
+from patrec.evaluate.splits import choose_split
 from patrec.report.plots.classes import Entries, Labels, per_sample
 from patrec.report.plots.clusters import scale_for
 from patrec.report.plots.given import Shown, fitted, history_to, named, numbers, step_among, thinned

@@ -77,11 +77,24 @@ def discriminant_planes(
         axis.set_tick_params(labelsize=SMALL, pad=0)
         axis.set_label_text(short(title, 22), **plain(title, size=SMALL))
         axis.labelpad = 2
-    space.set_box_aspect(None, zoom=0.88)
+    space.set_box_aspect(None, zoom=0.9)
+    if len(plane.limits) == 3:  # by the finished model, so that all steps share the view
+        space.view_init(*_along(np.atleast_2d(model.coef_)[0] * np.diff(limits).ravel()))
     if said := " ".join(filter(None, [plane.shown.note, note])):
         space.text2D(0.5, 0.98, said, ha="center", transform=space.transAxes, **plain(size=SMALL))
     legend(space, entries)
     return finished(space, 4)
+
+
+def _along(normal: FloatArray) -> tuple[float, float]:
+    """A height and a bearing, in degrees, from which a plane is seen nearly edge-on."""
+    bearings = np.r_[-70:-19:5, 20:71:5, 110:161:5, -160:-109:5]  # those that show three axes
+    up, around = np.meshgrid(np.radians([18, 10]), np.radians(bearings), indexing="ij")
+    views = np.dstack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+    normal = normal * [1, 1, 4 / 3]  # the box is less high than wide
+    slants = abs(views @ normal) / (np.linalg.norm(normal) or 1)
+    best = abs(slants - 0.12).round(1).argmin()
+    return float(np.degrees(up.flat[best])), float(np.degrees(around.flat[best]))
 
 
 def _prepared(
@@ -101,7 +114,7 @@ def _prepared(
 
 
 def _functions(model: Any, as_borders: bool) -> tuple[FloatArray, list[str], list[int], str]:
-    """Each function's weights and constant, its name and its style; and a note if there are more."""
+    """Each function's weights and constant, its name and its style; and a note on the rest."""
     weights, count = np.c_[np.atleast_2d(model.coef_), model.intercept_], len(model.classes_)
     classes, places = shortened(model.classes_, 10), places_of(model.classes_).tolist()
     scheme = getattr(model, "scheme", "ovo" if hasattr(model, "support_") else "argmax")

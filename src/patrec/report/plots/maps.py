@@ -62,7 +62,8 @@ def sample_map(
     entries = scatter(ax, points, labels)
     if len(rings):
         ringed = points[np.isin(shown.rows, rings)]
-        ring = ax.plot(*ringed.T, "o", ms=10, mfc="none", mec=INK, mew=1)[0]
+        ax.plot(*ringed.T, "o", ms=10, mfc="none", mec="white", mew=2.6)
+        ring = ax.plot(*ringed.T, "o", ms=10, mfc="none", mec=INK, mew=1.3)[0]
         entries.append((ring, "marked"))
     if len(labels.present) > MOST_KEYS:
         notes.append(f"{len(labels.present):,} classes, named where there is room.")

@@ -30,11 +30,18 @@ class Plane:
     ) -> Self:
         require(not shown.are_recordings, "This plot takes a table, not recordings.")
         table, known = shown.X, list(getattr(model, "feature_names_in_", ()))
+        layout = getattr(model, "layout_", None)
+        require(
+            layout is None or (layout.kind == "table" and not model.window),
+            "This plot takes a model of single rows, not of recordings, windows or strings.",
+        )
+        width = getattr(model, "n_features_in_", table.shape[1])
         if known and shown.is_named:
+            if layout is not None:  # a Recognizer does without the columns that it left out
+                known, width = list(layout.columns), len(layout.columns)
             lacking = [name for name in known if name not in table.columns]
             require(not lacking, f'X lacks the column "{next(iter(lacking), "")}" of the model.')
             table = table[known]
-        width = getattr(model, "n_features_in_", table.shape[1])
         require(
             table.shape[1] == width,
             f"The model takes {width:,} features, but X has {table.shape[1]:,}. Give all its "

@@ -65,7 +65,9 @@ def traces(
         if place >= 0:
             gaps = abs(values[rows] - quantiles(values[rows], [0.5]))
             typical = rows[np.nan_to_num(gaps, nan=np.nanmax(abs(values))).sum(axis=1).argmin()]
-            ax.plot(*_line(curves[typical]).T, **stroke(place))
+            bold = _line(curves[typical])
+            every = max(len(bold) // 5, 1)
+            ax.plot(*bold.T, **(stroke(place) | {"markevery": (int(place) % every, every)}))
             entries.append((key(**stroke(place)), labels.names[place]))
     ax.autoscale_view()
     in_whole_numbers(ax.xaxis)

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 from patrec.arrays import Array, BoolArray, FloatArray, IntArray
@@ -55,12 +56,19 @@ def decision_regions(
     own = plane.table if plane.by_name else plane.table.to_numpy()
     if not hasattr(then, "predict"):
         then = _ByNearest(model, plane)
-    if classes is None and not len(plane.shown.labels.present):
-        found = np.asarray(then.predict(own), np.int64)
-        labels = Labels([f"cluster {n}" for n in range(found.max() + 1)], found.clip(-1))
-        plane = replace(plane, shown=replace(plane.shown, labels=labels))
     with warnings.catch_warnings(action="ignore", category=DataNote):  # of the grid, not the data
         codes = _refined(lambda *at: _answers(then, plane.samples_at(*at), classes), plane)
+    if classes is None:
+        found = np.full(len(own), _NOTHING)
+        whole = plane.table.notna().all(axis=1).to_numpy()
+        found[whole] = _answers(then, own[whole], None).clip(_NOTHING)
+        count = max(found.max(), codes.max()) + 1
+        if len(plane.shown.labels.present):
+            colours = np.r_[_like_classes(found, count, plane.shown.labels), _UNKNOWN:0]
+            codes = colours[codes]
+        else:
+            labels = Labels([f"cluster {n}" for n in range(count)], found)
+            plane = replace(plane, shown=replace(plane.shown, labels=labels))
     ax = axes(ax)
     extent: Any = tuple(plane.limits.ravel())
     ax.imshow(_painted(codes), extent=extent, origin="lower", aspect="auto", interpolation="none")
@@ -86,6 +94,17 @@ def corrected_sample(ax: Axes, model: Any, plane: Plane, step: int | None) -> En
     return [(ax.plot(*point.T, "o", ms=14, mfc="none", mec=INK, mew=1.5)[0], "this step's sample")]
 
 
+def _like_classes(clusters: IntArray, count: int, labels: Labels) -> IntArray:
+    """For each cluster the colour of the class that it matches best, or else one of its own."""
+    both, shared = (clusters >= 0) & (labels.places >= 0), np.zeros((count, len(labels.names)))
+    np.add.at(shared, (clusters[both], labels.places[both]), 1)
+    matched, classes = linear_sum_assignment(shared, maximize=True)
+    colours = np.full(count, -1)
+    colours[matched] = classes
+    colours[colours < 0] = len(labels.names) + np.arange(count - len(matched))
+    return colours
+
+
 def _is_clusterer(model: Any) -> bool:
     last = model[-1] if hasattr(model, "steps") else model
     return hasattr(last, "fit_predict") or hasattr(last, "cluster_centers_")
@@ -97,7 +116,7 @@ class _ByNearest:
     def __init__(self, model: Any, plane: Plane) -> None:
         require(
             len(model.labels_) == plane.shown.total,
-            f"A {type(model).__name__} labels only its own samples. Give the X that it was fitted on.",
+            f"A {type(model).__name__} labels only its own samples. Give the X of its fit.",
         )
         self._tree = KDTree(numbers(plane.table, "X"))
         self._labels = np.asarray(model.labels_)[plane.shown.rows]

@@ -88,7 +88,7 @@ def som_lattice(
     step: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The units at their weights in two `features`, joined to their neighbours, over the samples."""
+    """The units at their weights in two `features`, joined to neighbours, over the samples."""
     fitted(som, ["u_matrix"], "a fitted SOM")
     weights = at_step(som, step).cluster_centers_
     classes = None if som.votes_ is None else som.classes_
