@@ -1,0 +1,128 @@
+"""The decisions of `Recognizer.decide`, with what the drift alarm needs and without warnings.
+
+Python's warnings are shared by all threads, so here notes are values.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from patrec.arrays import Array, FloatArray, IntArray
+from patrec.data import Dataset
+from patrec.data.source import listed
+from patrec.recognizer import Recognizer
+from patrec.recognizer.fusing import Estimates
+from patrec.recognizer.fuzzy import degrees_of
+from patrec.recognizer.intake import Intake
+from patrec.recognizer.strings.intake import intake_of
+from patrec.signals import Recordings
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A row for each sample or window. Of steps, `extremes` has each channel's least and most."""
+
+    features: FloatArray
+    typicalities: FloatArray
+    extremes: FloatArray
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __getitem__(self, rows: Any) -> "Evidence":
+        return Evidence(self.features[rows], self.typicalities[rows], self.extremes[rows])
+
+    def __add__(self, later: "Evidence") -> "Evidence":
+        pairs = zip(vars(self).values(), vars(later).values(), strict=True)
+        return Evidence(*map(np.concatenate, pairs))
+
+    @classmethod
+    def of_rows(cls, features: FloatArray, typicalities: FloatArray) -> "Evidence":
+        return cls(features, typicalities, np.empty((len(features), 2, 0)))
+
+
+@dataclass(frozen=True)
+class Judged:
+    decisions: pd.DataFrame
+    features: FloatArray
+    evidence: Evidence
+    notes: list[str]
+
+
+def judge(
+    model: Recognizer,
+    intake: Intake,
+    rows: IntArray | None = None,
+    smooth: Callable[[Estimates], Estimates] | None = None,
+) -> Judged:
+    """Of a table in windows, just the steps `rows` may be answered. `intake.values` are theirs."""
+    features, posteriors, typicalities = intake.estimate(model)
+    evidence = _evidence(model, intake.recordings, features, typicalities)
+    if rows is not None:
+        features, posteriors, typicalities = features[rows], posteriors[rows], typicalities[rows]
+        unfit = np.flatnonzero(np.isin(rows, intake.unfit)).tolist()
+        intake = replace(intake, unfit=unfit)
+    estimates = Estimates(posteriors, typicalities, intake.statuses(model, features))
+    decisions = model.rule_.decide(*(smooth(estimates) if smooth else estimates))
+    classes, notes = _quantified(model, decisions["best"])
+    amounts = intake.amounts(model, classes)
+    if more := [each for each in (amounts, degrees_of(model, features)) if each is not None]:
+        decisions = pd.concat([decisions, *more], axis=1)
+    # As objects, labels are neither rounded nor turned into floats by a gap.
+    decisions["best"] = decisions["best"].astype(object)
+    return Judged(decisions, features, evidence, [*intake.notes, *notes])
+
+
+def with_identifiers(model: Recognizer, decisions: pd.DataFrame, extras: Any) -> pd.DataFrame:
+    """With those of the columns `extras` in front that `predict` would show."""
+    data = Dataset(None, None, None, None, pd.DataFrame(extras, dtype=object), ())
+    return model.origin_.with_identifiers(decisions, data)
+
+
+def example(model: Recognizer) -> Any:
+    """A sample in the middle of the training ranges, as JSON would hold it."""
+    columns, fitness = model.columns_, model.parts.fitness
+    if model.parts.kind == "strings":
+        return "abc"
+    middles = [float(f"{value:.4g}") for value in (columns.bounds / 2).sum(axis=1)]
+    cells: dict[str, Any] = dict(zip(columns.numbers, middles, strict=True))
+    cells |= {each.name: next(iter(each.categories), "") for each in columns.texts}
+    if fitness:
+        return {name: [cells[name]] * fitness.fewest_steps for name in columns.used}
+    return {name: cells.get(name) for name in columns.used}
+
+
+def rehearsed(model: Recognizer) -> pd.DataFrame:
+    """The decision on the example, which loads the kernels before a real sample waits for them."""
+    sample, kind = example(model), model.parts.kind
+    X = pd.DataFrame([sample]) if kind == "table" else [sample]
+    X = [pd.DataFrame(sample)] if kind == "recordings" else X
+    return judge(model, intake_of(model, X)).decisions
+
+
+def _quantified(model: Recognizer, best: "pd.Series[Any]") -> tuple[Array, list[str]]:
+    """None for a class whose amounts were never learned, of which the quantifier would warn."""
+    learned = model.parts.amounts.quantifier.classes_ if model.parts.amounts else ()
+    if not len(learned) or (is_learned := best.isin(learned)).all():
+        return best.to_numpy(), []
+    new = listed(best[~is_learned].unique())
+    note = f"No amounts were learned for class {new}, so the pooled curve is used."
+    return np.where(is_learned, best.to_numpy(object), None), [note]
+
+
+def _evidence(
+    model: Recognizer, steps: Recordings | None, features: FloatArray, typicalities: FloatArray
+) -> Evidence:
+    chain = model.parts.chain
+    if chain is None or steps is None:
+        return Evidence.of_rows(features, typicalities)
+    ends = (each.reduceat(steps.values, steps.starts) for each in (np.fmin, np.fmax))
+    extremes = np.stack([*ends], axis=1)
+    if not chain.by_row:
+        return Evidence(features, typicalities, extremes)
+    lasts = chain.places(steps)  # a window counts once, however many rows it answers
+    runs = np.searchsorted(steps.starts, lasts, side="right") - 1
+    return Evidence(features[lasts], typicalities[lasts], extremes[runs])

@@ -1,0 +1,21 @@
+"""A request that is turned down, and JSON replies."""
+
+import json
+from typing import Any
+
+from fastapi import Response
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, cause: str) -> None:
+        super().__init__(cause)
+        self.status = status
+
+
+def json_reply(content: Any, status: int = 200, headers: Any = None) -> Response:
+    text = json.dumps(content, separators=(",", ":"), default=str)
+    return Response(text, status, headers, "application/json")
+
+
+def refused(status: int, cause: str, headers: Any = None) -> Response:
+    return json_reply({"detail": cause}, status, headers)
