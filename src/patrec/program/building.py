@@ -5,14 +5,21 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from patrec.arrays import Array
 from patrec.program import operations as op
 from patrec.program.meaning import result_of
 
 Operand: TypeAlias = "Vector | Array | float"
-_NEUTRAL = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1}
-_NEUTRAL |= {"minimum": np.inf, "maximum": -np.inf}  # type: ignore[dict-item]
+_NEUTRAL = {
+    "add": 0,
+    "subtract": 0,
+    "multiply": 1,
+    "divide": 1,
+    "minimum": np.inf,
+    "maximum": -np.inf,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,17 +108,16 @@ class Vector:
     def distances_to(self, points: Array) -> "Vector":
         return made(op.Distances(len(points), narrowest(points), self.operation))
 
-    def times(self, matrix: Array) -> "Vector":
-        """matrix · self, in whichever form takes less room."""
-        if not matrix.any():
-            return vector(np.zeros(len(matrix)))
-        matrix = narrowest(matrix)
-        rows, columns = matrix.nonzero()
-        parts = np.searchsorted(rows, np.arange(len(matrix) + 1)), columns, matrix[rows, columns]
-        starts, places, weights = map(narrowest, parts)
-        if starts.nbytes + places.nbytes + weights.nbytes < 0.75 * matrix.nbytes:
-            return made(op.Sparse(len(matrix), starts, places, weights, self.operation))
-        return made(op.Dense(len(matrix), matrix, self.operation))
+    def times(self, matrix: Any) -> "Vector":
+        """matrix · self, in whichever form takes less room. The matrix may be SciPy's sparse."""
+        entries, count = csr_array(matrix), matrix.shape[0]
+        if not entries.count_nonzero():
+            return vector(np.zeros(count))
+        starts, places, weights = map(narrowest, (entries.indptr, entries.indices, entries.data))
+        dense_bytes = count * len(self) * weights.itemsize
+        if starts.nbytes + places.nbytes + weights.nbytes < 0.75 * dense_bytes:
+            return made(op.Sparse(count, starts, places, weights, self.operation))
+        return made(op.Dense(count, narrowest(entries.toarray()), self.operation))
 
 
 def vector(value: Any) -> Vector:

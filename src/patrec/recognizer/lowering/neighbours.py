@@ -37,7 +37,7 @@ def support_vectors(machines: Machines, x: Vector, points: Points) -> Vector:
             kernels = products.apply("tanh") if function.name == "sigmoid" else vector(1)
             for _ in range(function.degree if function.name == "poly" else 0):
                 kernels = kernels * products
-        values = (kernels + np.zeros(len(machines.vectors))).times(machines.matrix.T.toarray())
+        values = (kernels + np.zeros(len(machines.vectors))).times(machines.matrix.T)
     return least_margins(values + machines.biases, machines.n_classes)
 
 
