@@ -10,7 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from patrec.drawing.lettering import EM, SIZE, SMALL, plain, shortened, width_of
@@ -68,8 +68,12 @@ def lines_in(ax: Axes, most: int) -> int:
 def titles(ax: Axes, x: str = "", y: str = "", notes: Sequence[str] = ()) -> None:
     """Name the axes. The notes, on what is left out of the picture, stand under the name of x."""
     said = " ".join(filter(None, notes))
-    letters = int(0.85 * room(ax) / (EM * SMALL) * len(said) / max(width_of(said), 1))
-    below = "\n".join(filter(None, [x, *textwrap.wrap(said, max(letters, 20))]))
+    letters = 0.85 * room(ax) / (EM * SMALL)
+    if said and isinstance(ax.yaxis.get_major_locator(), FixedLocator):  # names push the axes right
+        letters -= 0.8 * max(
+            (width_of(each.get_text()) for each in ax.get_yticklabels()), default=0
+        )
+    below = "\n".join(filter(None, [x, *textwrap.wrap(said, max(int(letters), 20))]))
     ax.set_xlabel(below, **plain(below, size=SMALL if said else SIZE))
     ax.set_ylabel(y, **plain(y, size=SMALL if said else SIZE))
 

@@ -77,7 +77,7 @@ def candidates(model: Any, *, ax: Axes | None = None) -> Axes:
     """The held-out accuracy of each method that a `Recognizer` tried, and which it kept."""
     tried = model
     if not isinstance(model, list | tuple):
-        fitted(model, ["validation_"], "a fitted Recognizer")
+        fitted(model, ["rule_"], "a fitted Recognizer")
         tried = model.validation_.candidates
     require(
         len(tried) > 0 and all(isinstance(each, Mapping) and "accuracy" in each for each in tried),

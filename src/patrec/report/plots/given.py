@@ -168,7 +168,7 @@ def named(models: Any) -> dict[Any, Any]:
 
 def scores_in(given: Any) -> Scores:
     if not isinstance(given, Scores):
-        fitted(given, ["validation_"], "the Scores of evaluate, or a fitted Recognizer")
+        fitted(given, ["rule_"], "the Scores of evaluate, or a fitted Recognizer")
         given = given.validation_.scores
         require(given is not None, "This model was not validated. Give model.evaluate(X, y).")
     return given  # type: ignore[no-any-return]

@@ -49,7 +49,8 @@ def at_step(model: Any, step: int | None) -> Any:
     if "coef" in state:
         then.coef_, then.intercept_ = np.zeros_like(model.coef_), np.zeros_like(model.intercept_)
         for each in history:  # a step may change one plane of several
-            where = slice(None) if np.size(each["coef"]) == model.coef_.size else each["plane"]
+            first = 0 if np.size(each["coef"]) == model.coef_.size else each["plane"]
+            where = slice(first, first + np.size(each["intercept"]))
             then.coef_[where], then.intercept_[where] = each["coef"], each["intercept"]
         return then
     centres = state.get("centers", state.get("means"))
