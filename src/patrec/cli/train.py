@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 import patrec
 from patrec.cli.app import read_data, save_model
@@ -33,7 +33,7 @@ from patrec.cli.output import (
     note,
     noting,
 )
-from patrec.cli.reporting import check_report, write_report
+from patrec.cli.reporting import check_report, given_options, write_report
 from patrec.cli.select import only_selected
 from patrec.cli.spreading import spreading
 from patrec.cli.written import written_method
@@ -41,6 +41,7 @@ from patrec.errors import InputError
 
 
 def train(
+    context: Context,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     data: DataUnlessSets = None,
     label: Label = None,
@@ -162,4 +163,9 @@ def train(
     if facts:  # the fitted rules have them, and the file is not to hold them twice
         model.set_params(method__facts=None)
     save_model(model, out, as_json)
-    write_report(report, lambda: patrec.report.training_report(model, samples, model_file=out))
+    write_report(
+        report,
+        lambda: patrec.report.training_report(
+            model, samples, model_file=out, data_files=data or (), options=given_options(context)
+        ),
+    )
