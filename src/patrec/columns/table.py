@@ -12,18 +12,21 @@ from patrec.arrays import FloatArray
 from patrec.data.cells import GAPS, holds_numbers, to_text
 from patrec.data.roles import numbered
 from patrec.errors import InputError
+from patrec.stats.lazy import require_in_memory
 
 Column: TypeAlias = "pd.Series[Any]"
 
 
 def as_table(X: Any) -> pd.DataFrame:
     """Its column names are distinct text, or else mean nothing. The data is not copied."""
+    require_in_memory(X)
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if not isinstance(X, pd.DataFrame):
         if isinstance(X, Sequence) and np.asarray(X).dtype.kind == "U":
             X = np.array(X, object)  # or the numbers beside a text would be turned into text
-        return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
+        X = check_array(X, dtype=None, ensure_all_finite=False)
+        return pd.DataFrame(X if X.dtype.isnative else X.astype(X.dtype.newbyteorder()), copy=False)
     table: pd.DataFrame = X
     if 0 in table.shape:
         raise InputError(f"X has no {'columns' if len(table) else 'rows'}. Pass some data.")
