@@ -14,7 +14,10 @@ from patrec.kernels.pool import single_blas_thread
 from patrec.kernels.posteriors import most_probable, to_log_posteriors, to_posteriors
 from patrec.kernels.transposing import Frame
 from patrec.limits import FAR
+from patrec.stats.block_moments import steadied_moments
+from patrec.stats.blocks import Blocks, BlockScoring
 from patrec.stats.gaussian import Moments, inverse_factors
+from patrec.stats.lazy import blockwise, is_lazy
 from patrec.stats.parameters import checked_priors
 from patrec.stats.settings import require_number
 from patrec.stats.steadying import best_setting
@@ -24,12 +27,13 @@ POOLINGS = (0.0, 0.3, 0.7, 1.0)
 SHRINKAGES = (0.001, 0.03, 0.3)
 
 
-class GaussianBayes(BayesClassifier):
+class GaussianBayes(BlockScoring, BayesClassifier):
     """The quadratic, linear or naive Gaussian classifier.
 
     Each class's covariance is moved toward the pooled covariance (`pooling`), and then toward the
     diagonal of that (`shrinkage`). So constant and collinear features work, as do classes with
-    fewer samples than features, and no result depends on the features' units.
+    fewer samples than features, and no result depends on the features' units. A Dask array is
+    fitted block by block, to the same result.
 
     Parameters
     ----------
@@ -81,15 +85,18 @@ class GaussianBayes(BayesClassifier):
         poolings = POOLINGS if self.pooling == "auto" else (self.pooling,)
         shrinkages = SHRINKAGES if self.shrinkage == "auto" else (self.shrinkage,)
         grid = (1.0,) if self.covariance == "shared" else poolings, shrinkages
-        X, self.classes_, labels = validate_training(self, X, y)
-        with single_blas_thread() if X.size > 2**14 else nullcontext():
-            self.scaling_, moments = Moments.standardising(
-                X, labels, len(self.classes_), self.covariance
-            )
-            self.priors_ = checked_priors(self.priors, moments.counts)
-            self.pooling_, self.shrinkage_, self.factors_ = best_setting(
-                X, labels, self.scaling_, moments, grid, self.n_jobs
-            )
+        if is_lazy(X):
+            blocks = Blocks(self, X).labelled(y)
+            scaling, moments, setting = steadied_moments(blocks, self.covariance, grid, self.n_jobs)
+            classes = blocks.classes
+        else:
+            X, classes, labels = validate_training(self, X, y)
+            with single_blas_thread() if X.size > 2**14 else nullcontext():
+                scaling, moments = Moments.standardising(X, labels, len(classes), self.covariance)
+                setting = best_setting(X, labels, scaling, moments, grid, self.n_jobs)
+        self.classes_, self.scaling_ = classes, scaling
+        self.priors_ = checked_priors(self.priors, moments.counts)
+        self.pooling_, self.shrinkage_, self.factors_ = setting
         self.scaled_means_ = moments.means
         return self
 
@@ -104,6 +111,7 @@ class GaussianBayes(BayesClassifier):
         roots = self.scaling_.scale[:, None] * np.linalg.inv(self.factors_)
         return roots @ roots.transpose(0, 2, 1)
 
+    @blockwise
     def log_likelihoods(self, X: Any) -> FloatArray:
         """ln p(x | class), rows × classes."""
         X = validate_new(self, X).clip(-FAR, FAR)
@@ -112,12 +120,15 @@ class GaussianBayes(BayesClassifier):
         scaled -= np.log(self.scaling_.scale).sum()
         return scaled
 
+    @blockwise
     def predict_log_proba(self, X: Any) -> FloatArray:
         return self._for_rows(X, lambda joint: to_log_posteriors(joint).T)
 
+    @blockwise
     def predict_proba(self, X: Any) -> FloatArray:
         return self._for_rows(X, lambda joint: to_posteriors(joint).T)
 
+    @blockwise
     def predict(self, X: Any) -> Array:
         best = self._for_rows(X, most_probable)
         return np.asarray(self.classes_[best])

@@ -1,6 +1,7 @@
 """The procedure of LIBSVM's practical guide, as one estimator."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from patrec.arrays import Array, FloatArray, IntArray
 from patrec.classify.base import Classifier
 from patrec.classify.svm import SVM, row_weights
 from patrec.evaluate.splits import stratified_folds
+from patrec.kernels.crew import Crew
 from patrec.kernels.pool import parallel_map
 from patrec.kernels.svm import KernelFunction, Limits, train
 from patrec.stats.scaling import Scaling
@@ -30,7 +32,8 @@ class TunedSVM(Classifier):
     """Standardise, choose an RBF machine's C and γ by cross-validation, and refit on all rows.
 
     All folds and all values of C share their kernel rows, and each C starts from the solution of
-    the one before, so the whole search costs little more than a few single fits.
+    the one before, so the whole search costs little more than a few single fits. Under Dask's
+    joblib backend, each γ is a task for a worker.
 
     Parameters
     ----------
@@ -92,20 +95,11 @@ class TunedSVM(Classifier):
         X = self.scaling_.transform(X)
 
         folds = self._folds(X, labels, groups)
-        functions = [KernelFunction.of("rbf", gamma, X) for gamma in gammas]
-        machines = train(
-            X, labels, len(self.classes_), weights, functions, Cs, Limits(), self.n_jobs, folds
-        )
-        n_folds = len(machines[0])
-
-        def accuracies(task: int) -> FloatArray:
-            gamma, fold = divmod(task, n_folds)
-            held = folds == fold
-            winners = machines[gamma][fold].tally(X[held], 1).votes.argmax(axis=2)
-            return np.asarray(np.average(winners == labels[held, None], 0, weights[held]))
-
-        scores = np.array(parallel_map(accuracies, range(len(gammas) * n_folds), self.n_jobs))
-        self._record(Cs, gammas, scores.reshape(len(gammas), n_folds, len(Cs)).transpose(1, 2, 0))
+        crew = Crew((X, labels, weights, folds))
+        # Here all values of γ go together, which keeps every thread busy even with two classes.
+        groups = [[gamma] for gamma in gammas] if crew.has_workers else [gammas]
+        scores = np.concatenate(crew.map(partial(_accuracies, Cs, self.n_jobs), groups, 1))
+        self._record(Cs, gammas, scores.transpose(1, 2, 0))
         self.best_estimator_ = SVM(**self.best_params_, n_jobs=self.n_jobs)
         self.best_estimator_.fit(X, self.classes_[labels], weights)
         return self
@@ -159,6 +153,26 @@ class TunedSVM(Classifier):
         self.best_index_ = int(means.argmax())
         self.best_params_: dict[str, Any] = settings[self.best_index_]
         self.best_score_ = float(means[self.best_index_])
+
+
+def _accuracies(
+    Cs: list[float], n_jobs: int | None, rows: tuple[Array, ...], gammas: list[float]
+) -> FloatArray:
+    """Gammas × folds × Cs."""
+    X, labels, weights, folds = rows
+    functions = [KernelFunction.of("rbf", gamma, X) for gamma in gammas]
+    n_classes = int(labels.max()) + 1
+    machines = train(X, labels, n_classes, weights, functions, Cs, Limits(), n_jobs, folds)
+    n_folds = len(machines[0])
+
+    def accuracies(task: int) -> FloatArray:
+        gamma, fold = divmod(task, n_folds)
+        held = folds == fold
+        winners = machines[gamma][fold].tally(X[held], 1).votes.argmax(axis=2)
+        return np.asarray(np.average(winners == labels[held, None], 0, weights[held]))
+
+    scores = parallel_map(accuracies, range(len(gammas) * n_folds), n_jobs)
+    return np.reshape(scores, (len(gammas), n_folds, len(Cs)))
 
 
 def _grid(name: str, values: Any) -> list[float]:

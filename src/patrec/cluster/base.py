@@ -11,6 +11,7 @@ from patrec.errors import InputError
 from patrec.kernels.partition import nearest
 from patrec.kernels.pool import blocks, parallel_map, single_blas_thread
 from patrec.kernels.tiles import middle
+from patrec.stats.lazy import blockwise, require_in_memory
 from patrec.stats.validation import require, validate_new
 
 WIDEST = 1e145  # sums of squared distances stay finite
@@ -22,6 +23,7 @@ class CentreClusterer(ClusterMixin, BaseEstimator):
     cluster_centers_: FloatArray
     labels_: IntArray
 
+    @blockwise
     def predict(self, X: Any) -> IntArray:
         """The nearest centre of each row; of equally near ones, the first."""
         X = validate_new(self, X)
@@ -44,19 +46,25 @@ def validate_samples(
     estimator: Any, X: Any, sample_weight: Any = None
 ) -> tuple[FloatArray, FloatArray]:
     """scikit-learn's checks for `fit`. Gives X and a weight for each row, in float64."""
+    require_in_memory(X)
     X = validate_data(estimator, X, dtype=np.float64, order="C", ensure_all_finite=False)
     if not 1e-250 < np.einsum("ij,ij", X, X) < WIDEST**2:  # one pass settles nearly all data
         assert_all_finite(X, estimator_name=type(estimator).__name__, input_name="X")
-        reach = max(X.max(), -X.min())
-        require(reach < WIDEST, f"Values of {reach:.0e} are too large to square. Scale the data.")
-        require(
-            reach == 0 or reach > 1 / WIDEST,
-            f"Values of at most {reach:.0e} are too small to square. Scale the data.",
-        )
+        require_squares(X)
     weights = _check_sample_weight(sample_weight, X, dtype=np.float64)
     require((weights >= 0).all(), "sample_weight must not be negative.")
     require(weights.any(), "Every sample_weight is zero. At least one must be positive.")
     return X, np.ascontiguousarray(weights)
+
+
+def require_squares(X: FloatArray) -> None:
+    """Refuse values whose squares would overflow or vanish."""
+    reach = max(X.max(), -X.min())
+    require(reach < WIDEST, f"Values of {reach:.0e} are too large to square. Scale the data.")
+    require(
+        reach == 0 or reach > 1 / WIDEST,
+        f"Values of at most {reach:.0e} are too small to square. Scale the data.",
+    )
 
 
 def count_distinct(X: FloatArray, most: int) -> int:

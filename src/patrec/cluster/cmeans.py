@@ -1,13 +1,14 @@
 """C-means (k-means)."""
 
 import warnings
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import _check_sample_weight
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
 from patrec.arrays import FloatArray
 from patrec.cluster.base import (
@@ -20,10 +21,13 @@ from patrec.cluster.base import (
 from patrec.cluster.counting import count_clusters
 from patrec.cluster.descent import History, Solution, batch, transfer
 from patrec.cluster.escaping import escape
+from patrec.cluster.in_blocks import Sample, inertia_in_blocks, least_count, require_no_trace
 from patrec.cluster.settings import given_centres, wanted_count
 from patrec.cluster.starts import BY_CHANCE, STARTS
 from patrec.errors import closest_hint
 from patrec.kernels.partition import Rows, nearest
+from patrec.stats.blocks import Blocks
+from patrec.stats.lazy import blockwise, is_lazy
 from patrec.stats.settings import keep_history, require_number, require_switch, switched
 from patrec.stats.validation import require, require_count, seed_from, validate_new
 
@@ -36,6 +40,9 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
     By default it searches beyond the first local optimum. From given centres, or from one of the
     textbook's starts, it is the plain textbook algorithm. An empty cluster is re-seeded with the
     row that is farthest from its centre. The features are taken in their own units.
+
+    A Dask array is fitted block by block: the start and the search see a sample, the descent sees
+    all rows, and `labels_` is lazy.
 
     Parameters
     ----------
@@ -120,19 +127,8 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Rows of weight 0 get a label, but move no centre."""
         self._check_parameters()
-        X, weights = validate_samples(self, X, sample_weight)
-        kept = slice(None) if weights.all() else np.flatnonzero(weights)
-        rows = Rows(X[kept], weights[kept], self.n_jobs)
-        solution, history = self._solve(rows)
-        self.cluster_centers_, self.n_clusters_ = solution.centres, len(solution.centres)
+        solution = (self._fit_blocks if is_lazy(X) else self._fit_rows)(X, sample_weight)
         self.inertia_, self.n_iter_ = solution.inertia, solution.steps
-        self.labels_ = solution.labels
-        if len(rows) < len(X):
-            self.labels_ = nearest(X, solution.centres, self.n_jobs)
-            for step in history or ():
-                labels, step["labels"] = step["labels"], np.full(len(X), -1, np.int32)
-                step["labels"][kept] = labels
-        keep_history(self, history or [])
         if not solution.converged:
             warnings.warn(
                 f"C-means stopped after max_iter={self.max_iter} passes, with rows still moving. "
@@ -142,6 +138,7 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
             )
         return self
 
+    @blockwise
     def transform(self, X: Any) -> FloatArray:
         """The distance from each row to each centre."""
         X = validate_new(self, X)
@@ -149,6 +146,10 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """−J of these rows."""
+        if is_lazy(X):
+            check_is_fitted(self)
+            blocks = Blocks(self, X, reset=False).weighted(sample_weight)
+            return -inertia_in_blocks(blocks, self.cluster_centers_)
         X = validate_new(self, X)
         squares = nearest_centres(X, self.cluster_centers_, self.n_jobs)[1]
         return -float(np.sum(squares * _check_sample_weight(sample_weight, X)))
@@ -157,7 +158,40 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
     def _n_features_out(self) -> int:
         return self.n_clusters_
 
-    def _solve(self, rows: Rows) -> tuple[Solution, History | None]:
+    def _fit_rows(self, X: Any, sample_weight: Any) -> Solution:
+        X, weights = validate_samples(self, X, sample_weight)
+        kept = slice(None) if weights.all() else np.flatnonzero(weights)
+        rows = Rows(X[kept], weights[kept], self.n_jobs)
+        solution, history = self._solve(rows)
+        self.cluster_centers_, self.n_clusters_ = solution.centres, len(solution.centres)
+        self.labels_ = solution.labels
+        if len(rows) < len(X):
+            self.labels_ = nearest(X, solution.centres, self.n_jobs)
+            for step in history or ():
+                labels, step["labels"] = step["labels"], np.full(len(X), -1, np.int32)
+                step["labels"][kept] = labels
+        keep_history(self, history or [])
+        return solution
+
+    def _fit_blocks(self, X: Any, sample_weight: Any) -> Solution:
+        require(
+            self.algorithm == "batch",
+            'algorithm="transfer" moves one row at a time, which a Dask array cannot. Use "batch".',
+        )
+        require_no_trace(self)
+        blocks, count = (
+            Blocks(self, X).weighted(sample_weight),
+            least_count(self.n_clusters, self.init),
+        )
+        sample = Sample.of(blocks, seed_from(self.random_state), count, self.n_jobs)
+        solution = self._solve(sample.rows, sample)[0]
+        self.cluster_centers_, self.n_clusters_ = solution.centres, len(solution.centres)
+        self.labels_ = self.predict(X)
+        keep_history(self, [])
+        return solution
+
+    def _solve(self, rows: Rows, drawn: Sample | None = None) -> tuple[Solution, History | None]:
+        """If the rows are `drawn` from a Dask array, the descent is on all of that."""
         start = self.init if isinstance(self.init, str) else None
         refine = switched(self.refine, start == "k-means++")
         random = np.random.default_rng(seed_from(self.random_state) if start or refine else 0)
@@ -169,15 +203,19 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
         else:
             sample, found, self.inertia_curve_ = count_clusters(rows, self.max_clusters, random)
             count, centres = len(found), found if start == "k-means++" else None
-        tolerance = self.tol and self.tol * _mean_variance(rows)
+        if drawn and start == "first":
+            centres = drawn.first_rows(count)
+        descend = drawn.batch if drawn else partial(_DESCENTS[self.algorithm], rows)
+        tolerance = self.tol and self.tol * _mean_variance(rows, drawn)
 
         def run(random: Generator) -> tuple[Solution, History | None]:
             history: History | None = [] if self.trace else None
             first = STARTS[self.init](rows, count, random) if centres is None else centres
             if refine:
                 first = escape(rows, first, random, history, sample)
-            descend = _DESCENTS[self.algorithm]
-            return descend(rows, first, self.max_iter, tolerance, history), history
+            if refine and drawn and len(rows) < len(drawn.blocks):
+                first = escape(drawn.with_farthest(first), first, random, None, None)
+            return descend(first, self.max_iter, tolerance, history), history
 
         runs = self.n_init if refine or start in BY_CHANCE else 1
         return min((run(random) for _ in range(runs)), key=lambda each: each[0].inertia)
@@ -195,6 +233,6 @@ class CMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreClusterer)
             require_count("max_clusters", self.max_clusters)
 
 
-def _mean_variance(rows: Rows) -> float:
-    whole = batch(rows, rows.origin[None], 1, 0)
+def _mean_variance(rows: Rows, drawn: Sample | None) -> float:
+    whole = (drawn.batch if drawn else partial(batch, rows))(rows.origin[None], 1, 0)
     return float(whole.inertia / whole.masses[0] / rows.X.shape[1])

@@ -60,24 +60,35 @@ def _descend(
         if moved or steps == max_iter:
             break
         # The running sums lose their digits when a wild row passes through a cluster.
-        errors = np.square(_means(partition) - partition.centres).sum(axis=1)
-        if _weighted_sum(solution.masses, errors) <= 1e-14 * solution.inertia:
+        if is_exact(_means(partition), partition.centres, solution.masses, solution.inertia):
             break
     return solution
+
+
+def is_exact(means: FloatArray, centres: FloatArray, masses: FloatArray, inertia: float) -> bool:
+    """Whether J would be the same, to rounding, with the centres at the means."""
+    return _weighted_sum(masses, np.square(means - centres).sum(axis=1)) <= 1e-14 * inertia
+
+
+def new_seeds(labels: IntArray, counts: IntArray) -> IntArray:
+    """The first of the rows with these labels that are not alone, one for each empty cluster."""
+    wanted, counts, taken = np.count_nonzero(counts == 0), counts.copy(), list[int]()
+    for place, label in enumerate(labels):
+        if len(taken) < wanted and counts[label] > 1:
+            counts[label] -= 1
+            taken.append(place)
+    return np.array(taken, int)
 
 
 def _means(partition: Partition) -> FloatArray:
     """An empty cluster takes the row that is farthest from its centre, and is not alone there."""
     if (means := partition.means()) is None:
         squares, counts = partition.measure(), partition.counts
-        empty, taken = np.flatnonzero(counts == 0), list[int]()
         last = len(squares) - min(len(squares), len(counts))  # others may be alone
         farthest = np.argpartition(squares, last)[last:]
-        for row in farthest[np.argsort(-squares[farthest], kind="stable")]:
-            if len(taken) < len(empty) and counts[partition.labels[row]] > 1:
-                counts[partition.labels[row]] -= 1
-                taken.append(row)
-        partition.reseed(np.array(taken, int), empty)
+        farthest = farthest[np.argsort(-squares[farthest], kind="stable")]
+        taken = farthest[new_seeds(partition.labels[farthest], counts)]
+        partition.reseed(taken, np.flatnonzero(counts == 0))
         means = partition.means()
     assert means is not None
     return means

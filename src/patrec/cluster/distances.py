@@ -7,6 +7,7 @@ from sklearn.utils import check_array
 
 from patrec.arrays import FloatArray
 from patrec.kernels.pool import parallel_map
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.measures import Measure, table_blocks
 from patrec.stats.validation import require
 
@@ -68,5 +69,6 @@ def pairwise_distances(
 
 def as_rows(X: Any) -> FloatArray:
     """A finite table in float64."""
+    require_in_memory(X)
     rows: FloatArray = check_array(X, dtype=np.float64, order="C")
     return rows

@@ -12,11 +12,20 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.cluster.base import count_distinct, nearest_centres, require_distinct, validate_samples
 from patrec.cluster.cmeans import CMeans
 from patrec.cluster.escaping import near_optimum
+from patrec.cluster.in_blocks import (
+    FuzzyBlocks,
+    Sample,
+    least_count,
+    moments_around,
+    require_no_trace,
+)
 from patrec.cluster.settings import given_centres, wanted_count
 from patrec.errors import DataNote
 from patrec.kernels.memberships import FuzzyRows
 from patrec.kernels.partition import Rows
 from patrec.kernels.tiles import middle
+from patrec.stats.blocks import Blocks
+from patrec.stats.lazy import blockwise, is_lazy
 from patrec.stats.scatter import class_means
 from patrec.stats.settings import is_auto, is_number, keep_history, require_number
 from patrec.stats.validation import require, require_count, seed_from, validate_new
@@ -32,11 +41,24 @@ class _Run(NamedTuple):
     converged: bool
 
 
+class _Setup(NamedTuple):
+    """All is measured from `origin`."""
+
+    rows: Any
+    origin: FloatArray
+    start: FloatArray
+    means: FloatArray  # of the hard clusters at the start
+    squares: float  # the mean squared distance to those
+
+
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
     """Centres v and memberships u that make J = Σ_i Σ_j u_ij^m·‖x_i − v_j‖² small.
 
     A step takes u_ij ∝ ‖x_i − v_j‖^(−2/(m−1)) with Σ_j u_ij = 1, and then
     v_j = Σ_i u_ij^m·x_i / Σ_i u_ij^m.
+
+    A Dask array is fitted block by block, from a sample's start; `memberships_` and `labels_` are
+    then lazy.
 
     Parameters
     ----------
@@ -103,16 +125,13 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         )
         require_number("tol", self.tol, zero=True)
         require_count("max_iter", self.max_iter)
-        X, _ = validate_samples(self, X)
-        origin = middle(X)
-        start, centred = self._start(X) - origin, X - origin
-
-        labels = nearest_centres(centred, start, self.n_jobs)[0]
-        means = class_means(centred, labels)
-        gap = _least_gap(means[np.bincount(labels) > 0])
+        if is_lazy(X):
+            rows, origin, start, means, squares = self._of_blocks(X)
+        else:
+            X, _ = validate_samples(self, X)
+            rows, origin, start, means, squares = self._of_rows(X)
         # Where every row is on a centre, rounding alone still moves the centres.
-        squares = np.square(centred - means[labels]).sum() / len(X) + 1e-20 * np.square(means).max()
-        rows, tolerance = FuzzyRows(centred, self.n_jobs), self.tol**2 * squares
+        gap, tolerance = _least_gap(means), self.tol**2 * (squares + 1e-20 * np.square(means).max())
         tried = _TRIED_M if isinstance(self.m, str) else (float(self.m),)
         for m in tried:
             if run := self._run(rows, start, m, tolerance, 0 if m == tried[-1] else gap / 2):
@@ -121,8 +140,12 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
 
         self.cluster_centers_, self.n_clusters_ = run.path[-1] + origin, len(start)
         self.m_, self.n_iter_ = m, run.steps
-        self.memberships_, self.objective_ = self._memberships(X)
-        self.labels_ = self.memberships_.argmax(axis=1)
+        if is_lazy(X):
+            self.memberships_, self.labels_ = self.predict_proba(X), self.predict(X)
+            self.objective_ = rows.totals(run.path[-1], m)[1]
+        else:
+            self.memberships_, self.objective_ = self._memberships(X)
+            self.labels_ = self.memberships_.argmax(axis=1)
         steps = [
             {"centers": centres + origin, "memberships": u, "objective": objective}
             for centres in (run.path if self.trace else ())
@@ -137,16 +160,36 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
+    @blockwise
     def predict_proba(self, X: Any) -> FloatArray:
         """Each row's membership in each cluster."""
         return self._memberships(validate_new(self, X))[0]
 
+    @blockwise
     def predict(self, X: Any) -> IntArray:
         """The cluster of each row's greatest membership, which has the nearest centre."""
         return np.asarray(self.predict_proba(X).argmax(axis=1))
 
     def _memberships(self, X: FloatArray) -> tuple[FloatArray, float]:
         return FuzzyRows(X, self.n_jobs).memberships(self.cluster_centers_, self.m_)
+
+    def _of_rows(self, X: FloatArray) -> _Setup:
+        origin = middle(X)
+        start, centred = self._start(X) - origin, X - origin
+        labels = nearest_centres(centred, start, self.n_jobs)[0]
+        means = class_means(centred, labels)
+        squares = np.square(centred - means[labels]).sum() / len(X)
+        rows = FuzzyRows(centred, self.n_jobs)
+        return _Setup(rows, origin, start, means[np.bincount(labels) > 0], squares)
+
+    def _of_blocks(self, X: Any) -> _Setup:
+        require_no_trace(self)
+        blocks, count = Blocks(self, X), least_count(self.n_clusters, self.init)
+        sample = Sample.of(blocks, seed_from(self.random_state), count, self.n_jobs).rows
+        origin, start = sample.origin, self._start(sample.X)
+        hard = moments_around(blocks, start, "diagonal")
+        means, squares = hard.means[hard.counts > 0] - origin, hard.scatters.sum() / len(blocks)
+        return _Setup(FuzzyBlocks(blocks, origin), origin, start - origin, means, squares)
 
     def _start(self, X: FloatArray) -> FloatArray:
         count = wanted_count(self.n_clusters)
@@ -175,7 +218,12 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         return near_optimum(Rows(X, np.ones(len(X)), self.n_jobs), count, random)
 
     def _run(
-        self, rows: FuzzyRows, start: FloatArray, m: float, tolerance: float, least_gap: float
+        self,
+        rows: FuzzyRows | FuzzyBlocks,
+        start: FloatArray,
+        m: float,
+        tolerance: float,
+        least_gap: float,
     ) -> _Run | None:
         """None once two centres come closer than `least_gap`."""
         path = [start]

@@ -8,12 +8,14 @@ import pandas as pd
 from patrec.arrays import FloatArray, IntArray
 from patrec.data import Dataset
 from patrec.data.times import as_times
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.validation import encode_groups, require
 
 
 def unpacked(X: Any, y: Any, groups: Any, times: Any = None) -> tuple[Any, Any, Any, Any]:
     """A `Dataset` supplies whichever of the others is None."""
     if not isinstance(X, Dataset):
+        require_in_memory(X)
         return X, y, groups, times
     return (
         X.X,

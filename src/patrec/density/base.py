@@ -8,6 +8,7 @@ from sklearn.utils.validation import validate_data
 
 from patrec.arrays import FloatArray
 from patrec.limits import FAR
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.pooled import Pooled
 from patrec.stats.validation import require
 
@@ -37,6 +38,7 @@ class Density(DensityMixin, BaseEstimator):
         raise NotImplementedError
 
     def _checked(self, X: Any, reset: bool = True) -> FloatArray:
+        require_in_memory(X)
         rows: FloatArray = validate_data(self, X, dtype=np.float64, order="C", reset=reset)
         require_moderate(rows, are_all=reset)
         return rows

@@ -9,7 +9,7 @@ M: π[k] becomes the mean of group k's shares; μ_j and Σ_j, the moments of all
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any, NamedTuple
 
@@ -59,16 +59,11 @@ class EM:
         count, width = sum(each.count for each in constraints), groups[0].shape[1]
         self.is_diagonal = constraints[0].is_diagonal
         size = count * width * (1 if self.is_diagonal else width)
-        # Blocks are the same on every CPU, and parts for every number of threads.
-        rows = 32 * int(np.clip(min(_BLOCK_WORK // size, 2**18 // count) // 32, 1, 32))
-        cut = [
-            _Block(group, read_only(X[block]), panels_of(X[block]))
-            for group, X in enumerate(groups)
-            for block in blocks(len(X), rows)
-        ]
+        every = cut(groups, count, self.is_diagonal)
         work = int(self.sizes.sum()) * size
-        n_parts = min(len(cut), _MOST_PARTS, 1 + work // 2**21, max(2, 2**24 // size))
-        self.parts, self.n_jobs = [cut[first::n_parts] for first in range(n_parts)], n_jobs
+        # Parts are the same for every number of threads.
+        n_parts = min(len(every), _MOST_PARTS, 1 + work // 2**21, max(2, 2**24 // size))
+        self.parts, self.n_jobs = [every[first::n_parts] for first in range(n_parts)], n_jobs
 
     def run(
         self,
@@ -97,24 +92,12 @@ class EM:
         scores = Scores.gaussian(kernels.means, factors)
         with np.errstate(divide="ignore"):
             constants = read_only(scores.constants + np.log(kernels.weights * affinities))
-
-        def expect(part: list[_Block]) -> tuple[Any, ...]:
-            likelihood, counts = 0.0, np.zeros(kernels.weights.shape)
-            sums = WeightedSums(kernels.means, self.is_diagonal)
-            for group, rows, panels in part:
-                checkpoint()
-                shares = scores._replace(constants=constants[group]).of_panels(panels)
-                likelihood += to_shares(shares)[: len(rows)].sum()
-                counts[group] += sums.add(rows, shares)
-            return likelihood, counts, sums.firsts, sums.seconds
-
-        parts = parallel_map(expect, self.parts, self.n_jobs)
-        likelihood, counts, firsts, seconds = (
-            reduce(add, each) for each in zip(*parts, strict=True)
-        )
+        likelihood, counts, firsts, seconds = self._expect(kernels.means, scores, constants)
         totals = counts.sum(axis=0) + _TINY
         shifts = firsts / totals[:, None]
-        seconds -= firsts * shifts if self.is_diagonal else firsts[:, :, None] * shifts[:, None]
+        seconds = seconds - (
+            firsts * shifts if self.is_diagonal else firsts[:, :, None] * shifts[:, None]
+        )
         covariances, first = [], 0
         for each in self.constraints:
             own = slice(first, first := first + each.count)
@@ -122,3 +105,33 @@ class EM:
         weights = counts / self.sizes[:, None]
         better = Kernels(weights, kernels.means + shifts, np.concatenate(covariances))
         return float(likelihood / self.sizes.sum()), better
+
+    def _expect(self, means: FloatArray, scores: Scores, constants: FloatArray) -> tuple[Any, ...]:
+        expect = partial(expected, means, scores, constants, self.is_diagonal)
+        parts = parallel_map(expect, self.parts, self.n_jobs)
+        return tuple(reduce(add, each) for each in zip(*parts, strict=True))
+
+
+def cut(groups: Sequence[FloatArray], count: int, is_diagonal: bool) -> list[_Block]:
+    """The rows in blocks for `count` kernels, which are the same on every CPU."""
+    width = groups[0].shape[1]
+    size = count * width * (1 if is_diagonal else width)
+    rows = 32 * int(np.clip(min(_BLOCK_WORK // size, 2**18 // count) // 32, 1, 32))
+    return [
+        _Block(group, read_only(X[block]), panels_of(X[block]))
+        for group, X in enumerate(groups)
+        for block in blocks(len(X), rows)
+    ]
+
+
+def expected(
+    means: FloatArray, scores: Scores, constants: FloatArray, is_diagonal: bool, part: list[_Block]
+) -> tuple[float, FloatArray, FloatArray, FloatArray]:
+    """The E step: Σ ln p(x), and by the shares the counts, sums and scatters about `means`."""
+    likelihood, counts, sums = 0.0, np.zeros(constants.shape), WeightedSums(means, is_diagonal)
+    for group, rows, panels in part:
+        checkpoint()
+        shares = scores._replace(constants=constants[group]).of_panels(panels)
+        likelihood += to_shares(shares)[: len(rows)].sum()
+        counts[group] += sums.add(rows, shares)
+    return likelihood, counts, sums.firsts, sums.seconds

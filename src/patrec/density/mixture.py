@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sized
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.cluster.base import count_distinct
-from patrec.density.base import Density
+from patrec.cluster.in_blocks import Sample, least_count
+from patrec.density.base import Density, require_moderate
 from patrec.density.covariances import (
     CovarianceType,
     compact,
@@ -19,14 +20,16 @@ from patrec.density.covariances import (
     given_covariances,
     spread_over,
 )
-from patrec.density.em import EM, Run
+from patrec.density.em import Run
 from patrec.density.kernel_pool import KernelPool, mixture_scores
-from patrec.density.starts import INITS, Start, Starter, usual_reg_covar
+from patrec.density.starts import INITS, Start, Starter
 from patrec.kernels.gaussian import for_rows
 from patrec.kernels.mixture import to_shares
 from patrec.kernels.pool import single_blas_thread
 from patrec.kernels.posteriors import most_probable, to_posteriors
 from patrec.limits import FAR
+from patrec.stats.blocks import Blocks
+from patrec.stats.lazy import blockwise, is_lazy
 from patrec.stats.parameters import checked_array
 from patrec.stats.pooled import Pooled
 from patrec.stats.settings import is_auto, keep_history
@@ -39,7 +42,8 @@ _PATIENCE = 3  # counts in a row that bring no better BIC
 class GaussianMixture(KernelPool, Density):
     """p(x) = Σ π_j·N(x; μ_j, Σ_j), with the parameters and attributes of scikit-learn's.
 
-    From the same start, it takes the same steps.
+    From the same start, it takes the same steps. A Dask array is fitted block by block: a sample
+    gives the start and the number of kernels, and the steps see all rows.
 
     Parameters
     ----------
@@ -147,16 +151,29 @@ class GaussianMixture(KernelPool, Density):
     def lower_bound_(self) -> float:
         return float(self.lower_bounds_[-1]) if len(self.lower_bounds_) else -np.inf
 
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if not is_lazy(X):
+            return super().fit(X)
+        self._check_em_settings()
+        blocks, count = Blocks(self, X), least_count(self.n_components, self.means_init)
+        sample = Sample.of(blocks, seed_from(self.random_state), count, self.n_jobs).rows.X
+        require_moderate(sample)
+        self._fit(sample, None, blocks)
+        return self
+
     def fit_predict(self, X: Any, y: Any = None) -> IntArray:
         return self.fit(X).predict(X)
 
+    @blockwise
     def score_samples(self, X: Any) -> FloatArray:
         return self._for_rows(X, to_shares)
 
+    @blockwise
     def predict(self, X: Any) -> IntArray:
         """The likeliest kernel of each row."""
         return self._for_rows(X, most_probable)
 
+    @blockwise
     def predict_proba(self, X: Any) -> FloatArray:
         """Each kernel's share of each row."""
         return self._for_rows(X, lambda joint: to_posteriors(joint).T)
@@ -164,7 +181,8 @@ class GaussianMixture(KernelPool, Density):
     def bic(self, X: Any) -> float:
         """−2·ln L + parameters·ln N. Lower is better."""
         logs = self.score_samples(X)
-        return float(self._n_parameters(self.n_components_) * np.log(len(logs)) - 2 * logs.sum())
+        count = np.ones_like(logs).sum()  # a Dask array may not know its length
+        return float(self._n_parameters(self.n_components_) * np.log(count) - 2 * logs.sum())
 
     def aic(self, X: Any) -> float:
         """−2·ln L + 2·parameters. Lower is better."""
@@ -188,7 +206,7 @@ class GaussianMixture(KernelPool, Density):
         scores = mixture_scores(self.weights_, self.means_, self.factors_)
         return for_rows(scores, X, reduce, self.n_jobs)
 
-    def _fit(self, X: FloatArray, pooled: Pooled | None) -> None:
+    def _fit(self, X: FloatArray, pooled: Pooled | None, blocks: Blocks | None = None) -> None:
         self._check_em_settings()
         require(self.init_params in INITS, f"init_params must be one of {', '.join(INITS)}.")
         for name in "n_init", "max_components":
@@ -196,10 +214,11 @@ class GaussianMixture(KernelPool, Density):
         given, seed = self._given(), seed_from(self.random_state)
         count = len(next(iter(given.values()))) if given else self.n_components
         self.bics_: dict[int, float] = {}
-        added, inits = self.reg_covar, (self.weights_init, self.means_init, self.precisions_init)
-        if is_auto(added) and not pooled and any(each is not None for each in inits):
-            added = usual_reg_covar(X)
-        starter = Starter(X, self.covariance_type, added, pooled, self.n_jobs, is_auto(count))
+        settings = self.covariance_type, self.reg_covar, pooled, self.n_jobs, is_auto(count)
+        starter = Starter(X, *settings, blocks)
+        inits = self.weights_init, self.means_init, self.precisions_init
+        if is_auto(self.reg_covar) and not pooled and any(each is not None for each in inits):
+            starter = replace(starter, reg_covar=starter.usual_reg_covar())
         with single_blas_thread():
             if is_auto(count):
                 run = self._best_count(starter, seed)
@@ -208,7 +227,7 @@ class GaussianMixture(KernelPool, Density):
                 require(
                     distinct == count or (pooled is not None and not given),
                     f"Cannot fit {count:,} components to {distinct:,} distinct rows "
-                    f"(n_samples={len(X)}). Ask for at most {distinct:,}.",
+                    f"(n_samples={len(blocks or X)}). Ask for at most {distinct:,}.",
                 )
                 run = self._best_run(starter, distinct, seed, given)
         self._keep(run)
@@ -250,18 +269,20 @@ class GaussianMixture(KernelPool, Density):
                 start = starter.choose(count, seed + turn, self.init_params)
             kernels = start.kernels._replace(**given)
             kernels = kernels._replace(weights=np.atleast_2d(kernels.weights))
-            return self._run(starter.X, Start(kernels, start.constraint))
+            return self._run(starter, Start(kernels, start.constraint))
 
         turns = 1 if "means" in given or count == 1 else self.n_init
         return max(map(run, range(turns)), key=lambda each: each.likelihoods[-1:])
 
-    def _run(self, X: FloatArray, start: Start) -> Run:
-        em = EM([X], [start.constraint], self.n_jobs)
+    def _run(self, starter: Starter, start: Start) -> Run:
+        em = starter.em(start.constraint)
         return em.run(start.kernels, self.tol, self.max_iter, trace=self.trace)
 
     def _best_count(self, starter: Starter, seed: int) -> Run:
         """Try 1, 2, 3 … kernels, on a sample if the rows are many, until BIC stops falling."""
         X, whole = starter.X, starter
+        if starter.blocks is not None:
+            starter = replace(starter, blocks=None)
         if len(X) > _ROWS_TO_COUNT:
             X = X[np.random.default_rng(seed).choice(len(X), _ROWS_TO_COUNT, replace=False)]
             starter = replace(starter, X=X)
@@ -277,10 +298,10 @@ class GaussianMixture(KernelPool, Density):
                 best_run = run
             if count - best >= _PATIENCE:
                 break
-        if starter is whole:
+        if len(X) == len(whole.blocks or whole.X):
             return best_run
         constraint = whole.around(best_run.kernels.means).constraint
-        return self._run(whole.X, Start(best_run.kernels, constraint))
+        return self._run(whole, Start(best_run.kernels, constraint))
 
     def _n_parameters(self, count: int) -> int:
         width = self.n_features_in_

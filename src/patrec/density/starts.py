@@ -9,21 +9,18 @@ import numpy as np
 from patrec.arrays import FloatArray, IntArray
 from patrec.cluster import CMeans
 from patrec.cluster.base import count_distinct, nearest_centres
+from patrec.cluster.in_blocks import moments_around
 from patrec.density.covariances import Constraint
 from patrec.density.em import EM, Kernels
+from patrec.density.in_blocks import BlockEM
+from patrec.stats.blocks import Blocks
 from patrec.stats.gaussian import LEAST_SHARE, Moments, require_room
-from patrec.stats.pooled import Pooled, guarded_deviations
+from patrec.stats.pooled import Pooled, guarded_deviations, scaling_stride
 from patrec.stats.settings import is_auto
 
 INITS = ("kmeans", "k-means++", "random", "random_from_data")
 _ADDED = 1e-6  # of each feature's variance
 _ALIKE = 1.5  # features whose deviations differ by less are taken to have the same unit
-
-
-def usual_reg_covar(X: FloatArray) -> FloatArray:
-    """scikit-learn's default, but for features whose variance it would swamp, or be lost in."""
-    variances = guarded_deviations(X, constant=1) ** 2
-    return np.where(variances < 1e-4, _ADDED * variances, np.maximum(1e-6, 1e-13 * variances))
 
 
 class Start(NamedTuple):
@@ -33,7 +30,10 @@ class Start(NamedTuple):
 
 @dataclass(frozen=True)
 class Starter:
-    """Starts for the mixture of one group of rows. `guarded` asks for a floor in any case."""
+    """Starts for the mixture of one group of rows. `guarded` asks for a floor in any case.
+
+    With `blocks`, X is a sample of them. It gives the partition, and EM runs on them.
+    """
 
     X: FloatArray
     covariance_type: str
@@ -41,6 +41,17 @@ class Starter:
     pooled: Pooled | None
     n_jobs: int | None
     guarded: bool = False
+    blocks: Blocks | None = None
+
+    def em(self, constraint: Constraint) -> EM:
+        if self.blocks is None:
+            return EM([self.X], [constraint], self.n_jobs)
+        return BlockEM(self.blocks, constraint)
+
+    def usual_reg_covar(self) -> FloatArray:
+        """scikit-learn's default, but for features whose variance it would swamp, or be lost in."""
+        variances = self._deviations**2
+        return np.where(variances < 1e-4, _ADDED * variances, np.maximum(1e-6, 1e-13 * variances))
 
     def choose(self, count: int, seed: int, init: str = "kmeans") -> Start:
         """Partition the rows both as they are and standardised, and keep the likelier start.
@@ -63,19 +74,20 @@ class Starter:
     def around(self, means: FloatArray) -> Start:
         """From given means, and the rows that are nearest to each."""
         self._require_room(len(means))
-        kernels, constraint = self.of_partition(
-            nearest_centres(self.X, means, self.n_jobs)[0], len(means)
-        )
+        labels = nearest_centres(self.X, means, self.n_jobs)[0]
+        moments = self.blocks and moments_around(self.blocks, means, self._covariance)
+        kernels, constraint = self.of_partition(labels, len(means), moments or None)
         return Start(kernels._replace(means=means), constraint)
 
-    def of_partition(self, labels: IntArray, count: int) -> Start:
+    def of_partition(self, labels: IntArray, count: int, moments: Moments | None = None) -> Start:
         """An empty part starts as if it had one row, with the spread of all the others."""
-        moments = Moments.of(self.X, labels, count, "diagonal" if self._is_diagonal else "full")
+        moments = moments or Moments.of(self.X, labels, count, self._covariance)
         counts, empty = np.maximum(moments.counts, 1.0), moments.counts == 0
-        moments.means[empty], moments.scatters[empty] = self.X[0], moments.pooled
+        means, scatters = moments.means.copy(), moments.scatters.copy()
+        means[empty], scatters[empty] = self.X[0], moments.pooled
         constraint = self._constraint(labels, count)
-        covariances = constraint.covariances(counts, moments.scatters)
-        return Start(Kernels(counts[None] / counts.sum(), moments.means, covariances), constraint)
+        covariances = constraint.covariances(counts, scatters)
+        return Start(Kernels(counts[None] / counts.sum(), means, covariances), constraint)
 
     def _constraint(self, labels: IntArray, count: int) -> Constraint:
         width = self.X.shape[1]
@@ -83,7 +95,7 @@ class Starter:
             return Constraint(count, self.covariance_type, np.full(width, self.reg_covar, float))
         # What a kernel has to estimate in each direction, against the rows that it has for that.
         unknowns = 1 if self._is_diagonal else width
-        rows = len(self.X) / (1 if self.covariance_type == "tied" else count)
+        rows = len(self.blocks or self.X) / (1 if self.covariance_type == "tied" else count)
         if not (self.pooled or self.guarded or rows <= unknowns):
             return Constraint(count, self.covariance_type, _ADDED * self._deviations**2)
         lack = unknowns / (unknowns + rows)
@@ -119,6 +131,13 @@ class Starter:
     def _is_diagonal(self) -> bool:
         return self.covariance_type in ("diag", "spherical")
 
+    @property
+    def _covariance(self) -> str:
+        return "diagonal" if self._is_diagonal else "full"
+
     @cached_property
     def _deviations(self) -> FloatArray:
-        return guarded_deviations(self.X, constant=1)
+        X, count = self.X, len(self.blocks or self.X)
+        if self.blocks and count > len(X):  # the very rows that it would look at in memory
+            X = self.blocks.rows_at(np.arange(0, count, scaling_stride(count)))[0]
+        return guarded_deviations(X, constant=1)

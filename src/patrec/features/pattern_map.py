@@ -18,6 +18,7 @@ from patrec.features.mapping.plane import completed, loadings, pls_axes
 from patrec.features.mapping.request import allowed_values, one_row
 from patrec.kernels.pool import single_blas_thread
 from patrec.limits import FAR
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.sampling import sample_rows
 from patrec.stats.scaling import Scaling
 from patrec.stats.validation import require, validate_new, validate_training
@@ -81,6 +82,7 @@ class PatternMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         for name in "classes_", "classifier_", "references_", "labels_":
             self.__dict__.pop(name, None)
         if y is None:
+            require_in_memory(X)
             X = validate_data(self, X, dtype=np.float64, order="C", ensure_min_features=2)
             labels: IntArray = np.zeros(len(X), np.int64)
         else:

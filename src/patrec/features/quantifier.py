@@ -19,6 +19,7 @@ from patrec.features.amounts.notes import notes_on
 from patrec.features.amounts.regressions import LEARNERS
 from patrec.features.amounts.training import Training
 from patrec.limits import MOST_CLASSES
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.validation import encode_groups, require, seed_from
 
 MOST_OUTPUTS = 100
@@ -106,6 +107,7 @@ class Quantifier(RegressorMixin, BaseEstimator):
         require(is_share, "confidence must be between 0 and 1, such as 0.95.")
         require(y is not None, "Quantifier requires y to be passed, but the target y is None.")
         require(recognised is None or classes is not None, "recognised needs the true classes too.")
+        require_in_memory(X)
         X = _with_gaps(validate_data(self, X, ensure_min_samples=_FEWEST_AMOUNTS, **_WITH_GAPS))
         Y, names = _amounts(y, len(X))
         self.is_flat_, Y = Y.ndim == 1, Y.reshape(len(X), -1)
@@ -174,6 +176,7 @@ class Quantifier(RegressorMixin, BaseEstimator):
         width = getattr(self, "n_features_in_", None)
         if not is_plain or X.shape[1] != width or hasattr(self, "feature_names_in_"):
             check_is_fitted(self)
+            require_in_memory(X)
             X = validate_data(self, X, reset=False, **_WITH_GAPS)
         return _with_gaps(X), self._places(classes, len(X))
 

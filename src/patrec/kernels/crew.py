@@ -30,6 +30,10 @@ class Crew(Generic[Common]):
         self._client = active_client()
         self._common: Any = common if self._client is None else self._sent(common)
 
+    @property
+    def has_workers(self) -> bool:
+        return self._client is not None
+
     def map(
         self,
         task: Callable[[Common, Item], Result],
@@ -110,9 +114,10 @@ def _work(common: _Parcel, job: _Parcel, place: int) -> bytes:
     from distributed import get_worker
 
     task, items = job.value
-    run = partial(task, common.value, items[place])
+    runs: list[Any] = [partial(task, common.value, items[place])]
     with single_blas_thread():
-        # Inside a task of the pool, all else is serial: a worker of one thread keeps to one core.
-        is_serial = get_worker().state.nthreads == 1
-        result = parallel_map(call, [run, int], 2)[0] if is_serial else run()
+        # Inside a task of the pool, all else is serial: beside an idle task, a worker of one
+        # thread keeps to one core.
+        runs += [int] * (get_worker().state.nthreads == 1)
+        result = parallel_map(lambda run: run(), runs, len(runs))[0]
     return bytes(cloudpickle.dumps(result))

@@ -49,8 +49,11 @@ class FuzzyRows:
 
     def next_centres(self, centres: FloatArray, m: float) -> FloatArray:
         """Σ u^m·x / Σ u^m."""
-        sums, masses = np.hsplit(self._evaluate(centres, m, np.empty((0, 0)))[0], [-1])
-        return np.asarray(np.divide(sums, masses, out=centres.copy(), where=masses > 0))
+        return weighted_means(self.totals(centres, m)[0], centres)
+
+    def totals(self, centres: FloatArray, m: float) -> tuple[FloatArray, float]:
+        """Σ u^m·(x, 1) for each centre, and J."""
+        return self._evaluate(centres, m, np.empty((0, 0)))
 
     def _evaluate(
         self, centres: FloatArray, m: float, result: FloatArray
@@ -71,6 +74,12 @@ class FuzzyRows:
             evaluate, blocks(count, padded(1 + int(work / totals.size))), self._n_jobs
         )
         return sum((part[0] for part in parts), totals), sum(part[1] for part in parts)
+
+
+def weighted_means(totals: FloatArray, centres: FloatArray) -> FloatArray:
+    """A centre without any weight stays where it is."""
+    sums, masses = np.hsplit(totals, [-1])
+    return np.asarray(np.divide(sums, masses, out=centres.copy(), where=masses > 0))
 
 
 @kernel

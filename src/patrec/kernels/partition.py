@@ -100,6 +100,11 @@ class Partition:
         self.place(self.centres)
 
     @property
+    def pulls(self) -> FloatArray:
+        """Σ w·(x − centre) for each cluster."""
+        return np.asarray(self._tally.pulls.sum(axis=0))
+
+    @property
     def masses(self) -> FloatArray:
         return np.asarray(self._tally.masses.sum(axis=0))
 

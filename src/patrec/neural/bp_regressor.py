@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_array, validate_data
 from patrec.arrays import FloatArray
 from patrec.kernels.layers import Examples
 from patrec.neural.bp import BPNetwork
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.scaling import Scaling
 from patrec.stats.validation import require, validate_new
 
@@ -44,6 +45,7 @@ class BPRegressor(RegressorMixin, BPNetwork):
         intercepts_init: Any = None,
     ) -> Self:
         """`X_val` and `y_val` give the validation curve. The start is random unless it is given."""
+        require_in_memory(X)
         X, y = validate_data(self, X, y, dtype=np.float64, order="C", multi_output=True)
         y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
         require(

@@ -19,6 +19,7 @@ from patrec.kernels.tiles import read_only
 from patrec.neural.patterns import PatternInput, bipolar
 from patrec.neural.spurious import STORED, identified
 from patrec.stats.axes import spanning_axes
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.settings import require_number
 from patrec.stats.validation import require, require_count, seed_from
 
@@ -98,6 +99,7 @@ class Hopfield(PatternInput, OneToOneFeatureMixin, TransformerMixin, BaseEstimat
         require(isinstance(self.continuous, bool | np.bool_), "continuous must be True or False.")
         require_number("gain", self.gain)
         require_count("max_sweeps", self.max_sweeps)
+        require_in_memory(X)
         patterns, off = bipolar(validate_data(self, X, dtype=np.float64))
         size = patterns.shape[1]
         require(

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from patrec.arrays import Array, FloatArray
 from patrec.errors import InputError
+from patrec.stats.lazy import require_in_memory
 
 
 class PatternInput:
@@ -16,6 +17,7 @@ class PatternInput:
     def _new_patterns(self, X: Any) -> tuple[Array, int | None]:
         """scikit-learn's checks for `predict` and `transform`, and then `bipolar`."""
         check_is_fitted(self)
+        require_in_memory(X)
         X = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
         return bipolar(X)
 

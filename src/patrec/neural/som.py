@@ -1,7 +1,7 @@
 """Kohonen's self-organising map."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -10,13 +10,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.classify.base import Classifier, log_shares
-from patrec.cluster.base import validate_samples
+from patrec.cluster.base import require_squares, validate_samples
 from patrec.kernels.competing import Competition
-from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.partition import nearest
 from patrec.kernels.tiles import middle
+from patrec.neural.block_mapping import MapBlocks
 from patrec.neural.lattice import TOPOLOGIES, Lattice
-from patrec.neural.mapping import batch_step, polished, principal_plane
+from patrec.neural.mapping import MapRows, batch_step, polished, principal_plane
 from patrec.neural.schedules import (
     geometric,
     given_weights,
@@ -26,6 +26,8 @@ from patrec.neural.schedules import (
     span_of,
     step_count,
 )
+from patrec.stats.blocks import Blocks, BlockScoring
+from patrec.stats.lazy import blockwise, is_lazy
 from patrec.stats.settings import is_auto, keep_history, require_switch, switched
 from patrec.stats.validation import require, seed_from, validate_new, validate_training
 
@@ -33,10 +35,18 @@ MOST_UNITS = 40_000
 _MOST_WEIGHTS = 50_000_000
 _LAST_SIGMAS = (0.31, 0.45)
 _ROWS_A_UNIT = (30, 150)  # for those. Crowded units lose little by a smoother end
-_ROWS_TO_LABEL = 5
 
 
-class SOM(TransformerMixin, Classifier):
+class _Given(NamedTuple):
+    """The rows are measured from `origin`, so that their sums lose no digits to an offset."""
+
+    rows: MapRows | MapBlocks
+    sample: FloatArray  # for the start
+    origin: FloatArray
+    classes: Array | None
+
+
+class SOM(BlockScoring, TransformerMixin, Classifier):
     """A sheet of units that spreads over the data, so that neighbours answer to similar samples.
 
     A sample x pulls every unit by w ← w + rate·exp(−d²/2σ²)·(x − w), where d is the distance on the
@@ -45,6 +55,8 @@ class SOM(TransformerMixin, Classifier):
 
     Labels play no part in training. Given to `fit`, they name the units, and `predict` answers with
     the winner's class. Without them each unit is a class, and `predict` gives its number.
+
+    The batch solver fits a Dask array block by block, from a start that a sample gives.
 
     Parameters
     ----------
@@ -130,46 +142,50 @@ class SOM(TransformerMixin, Classifier):
         require(self.topology in TOPOLOGIES, 'topology must be "rectangular" or "hexagonal".')
         require(self.solver in ("online", "batch"), 'solver must be "online" or "batch".')
         require_switch("polish", self.polish)
-        classes, labels = (None, None) if y is None else validate_training(self, X, y)[1:]
-        X, _ = validate_samples(self, X)
-        lattice = Lattice(*_shape_for(self.shape, X), self.topology)
+        rows, X, origin, classes = self._of_blocks(X, y) if is_lazy(X) else self._of_rows(X, y)
+        lattice = Lattice(*_shape_for(self.shape, len(rows), X.shape[1]), self.topology)
         random = np.random.default_rng(seed_from(self.random_state))
-        origin = middle(X)
-        X = X - origin  # so that sums of rows lose no digits to an offset
         weights, history = self._start(X, origin, lattice, random), []
-        for state in self._train(X, weights, lattice, random):
+        for state in self._train(rows, weights, lattice, random):
             weights = state["weights"]
             if self.trace:
-                distances, apart = _errors(X, weights, lattice, self.n_jobs)
+                distances, apart = rows.errors(weights, lattice)
                 state["weights"] = (weights + origin).reshape(lattice.rows, lattice.columns, -1)
                 history.append(
                     state | {"quantization_error": distances, "topographic_error": apart}
                 )
         if switched(self.polish, is_auto(self.sigma)):
-            weights = polished(X, weights, lattice, self.n_jobs)
+            weights = polished(rows, weights, lattice, self.n_jobs)
 
-        winners = nearest(X, weights, self.n_jobs)
+        if classes is None:
+            hits, votes = rows.totals(weights)[:, 0].astype(np.int64), None
+        else:
+            counts, near = rows.tally(weights, len(classes))
+            hits, votes = counts.sum(axis=1), _votes(counts, near)
         self.cluster_centers_, self.n_iter_ = weights + origin, state["step"]
-        self.hits_ = np.bincount(winners, minlength=len(lattice)).reshape(lattice.rows, -1)
-        self.topology_ = self.topology
+        self.hits_, self.topology_ = hits.reshape(lattice.rows, -1), self.topology
         self.classes_ = np.arange(len(lattice)) if classes is None else classes
-        self.votes_ = None if labels is None else self._votes(X, labels, weights, winners)
+        self.votes_ = votes
         keep_history(self, history)
         return self
 
+    @blockwise
     def winners(self, X: Any) -> IntArray:
         """The number of each sample's nearest unit: row · columns + column."""
         return nearest(validate_new(self, X), self.cluster_centers_, self.n_jobs)
 
+    @blockwise
     def transform(self, X: Any) -> FloatArray:
         """Where each sample's winner lies on the map: x and y."""
         winners = self.winners(X)
         return self.positions_[winners]
 
+    @blockwise
     def predict(self, X: Any) -> Array:
         winners = self.winners(X)
         return np.asarray(self.unit_labels_.ravel()[winners])
 
+    @blockwise
     def class_scores(self, X: Any) -> FloatArray:
         """The logarithm of each class's share of the winner's votes, and of one spread evenly."""
         winners = self.winners(X)
@@ -180,11 +196,11 @@ class SOM(TransformerMixin, Classifier):
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a sample to its winner."""
-        return _errors(validate_new(self, X), self.cluster_centers_, self._lattice, self.n_jobs)[0]
+        return self._errors(X)[0]
 
     def topographic_error(self, X: Any) -> float:
         """The share of samples whose two nearest units are not neighbours on the map."""
-        return _errors(validate_new(self, X), self.cluster_centers_, self._lattice, self.n_jobs)[1]
+        return self._errors(X)[1]
 
     def u_matrix(self) -> FloatArray:
         """Rows × columns: each unit's mean distance to its neighbours. Ridges part the clusters."""
@@ -220,6 +236,33 @@ class SOM(TransformerMixin, Classifier):
         rows, columns = self.hits_.shape
         return Lattice(rows, columns, self.topology_)
 
+    def _errors(self, X: Any) -> tuple[float, float]:
+        check_is_fitted(self)
+        if is_lazy(X):
+            rows: Any = MapBlocks(Blocks(self, X, reset=False), np.zeros(1))
+        else:
+            rows = MapRows(validate_new(self, X), None, self.n_jobs)
+        errors: tuple[float, float] = rows.errors(self.cluster_centers_, self._lattice)
+        return errors
+
+    def _of_rows(self, X: Any, y: Any) -> _Given:
+        classes, labels = (None, None) if y is None else validate_training(self, X, y)[1:]
+        X, _ = validate_samples(self, X)
+        X = X - (origin := middle(X))
+        return _Given(MapRows(X, labels, self.n_jobs), X, origin, classes)
+
+    def _of_blocks(self, X: Any, y: Any) -> _Given:
+        require(
+            self.solver == "batch",
+            'solver="online" learns from one row at a time, which a Dask array cannot give. '
+            'Set solver="batch".',
+        )
+        blocks = Blocks(self, X)
+        sample = blocks.sample(seed_from(self.random_state))[0]
+        require_squares(sample)
+        origin, classes = middle(sample), None if y is None else blocks.labelled(y).classes
+        return _Given(MapBlocks(blocks, origin), sample - origin, origin, classes)
+
     def _start(
         self, X: FloatArray, origin: FloatArray, lattice: Lattice, random: Generator
     ) -> FloatArray:
@@ -231,11 +274,11 @@ class SOM(TransformerMixin, Classifier):
         return given_weights(self.init, shape, '"pca", "random"') - origin
 
     def _train(
-        self, X: FloatArray, weights: FloatArray, lattice: Lattice, random: Generator
+        self, rows: MapRows | MapBlocks, weights: FloatArray, lattice: Lattice, random: Generator
     ) -> Iterator[dict[str, Any]]:
         """The state after the last step and, if tracing, after some before it."""
         widest = max(lattice.rows, lattice.columns, 3) / 3 if is_auto(self.sigma) else self.sigma
-        crowding = len(X) / len(lattice) if is_auto(self.sigma) else 0
+        crowding = len(rows) / len(lattice) if is_auto(self.sigma) else 0
         last = float(np.interp(crowding, _ROWS_A_UNIT, _LAST_SIGMAS))
         sigmas = span_of("sigma", widest, last, MOST_UNITS)
         require(min(sigmas) >= 1e-6, "sigma must be above 0. For no neighbours, give 0.1.")
@@ -246,27 +289,17 @@ class SOM(TransformerMixin, Classifier):
         if not is_online:
             for step in range(1, n_steps + 1):
                 sigma = float(geometric(sigmas, np.array(step - 1), n_steps))
-                weights = batch_step(X, weights, lattice, sigma, self.n_jobs)
+                weights = batch_step(rows, weights, lattice, sigma)
                 if step in kept:
                     yield {"step": step, "sigma": sigma, "weights": weights}
             return
-        units = Competition(X, weights, lattice.positions)
-        for steps, rows in showings(len(X), kept, random if self.shuffle else None):
+        units = Competition(rows.whole(), weights, lattice.positions)
+        for steps, shown in showings(len(rows), kept, random if self.shuffle else None):
             pulls, widths = linear(rates, steps, n_steps), geometric(sigmas, steps, n_steps)
-            units.learn(rows, pulls, widths)
+            units.learn(shown, pulls, widths)
             if (step := int(steps[-1]) + 1) in kept:
                 settings = {"sigma": float(widths[-1]), "learning_rate": float(pulls[-1])}
                 yield {"step": step, **settings, "weights": units.weights}
-
-    def _votes(
-        self, X: FloatArray, labels: IntArray, weights: FloatArray, winners: IntArray
-    ) -> FloatArray:
-        votes = np.zeros((len(weights), len(self.classes_)))
-        np.add.at(votes, (winners, labels), 1)
-        _, near = NeighbourIndex(X).search(weights, min(_ROWS_TO_LABEL, len(X)), self.n_jobs)
-        shares = 0.3 * 0.7 ** np.arange(near.shape[1])  # nearest first, and under 1 in all
-        np.add.at(votes, (np.arange(len(weights))[:, None], labels[near]), shares)
-        return votes
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -274,9 +307,9 @@ class SOM(TransformerMixin, Classifier):
         return tags
 
 
-def _shape_for(shape: Any, X: FloatArray) -> tuple[int, int]:
+def _shape_for(shape: Any, count: int, width: int) -> tuple[int, int]:
     if is_auto(shape):
-        shape = (min(round((5 * len(X) ** 0.5) ** 0.5), 30),) * 2
+        shape = (min(round((5 * count**0.5) ** 0.5), 30),) * 2
     require(
         isinstance(shape, tuple | list)
         and len(shape) == 2
@@ -284,19 +317,18 @@ def _shape_for(shape: Any, X: FloatArray) -> tuple[int, int]:
         'shape must be "auto" or (rows, columns): two whole numbers, at least 1.',
     )
     rows, columns = map(int, shape)
-    most = min(MOST_UNITS, _MOST_WEIGHTS // X.shape[1])
+    most = min(MOST_UNITS, _MOST_WEIGHTS // width)
     require(
         rows * columns <= most,
         f"A map of {rows:,} × {columns:,} is over the limit of {most:,} units for "
-        f"{X.shape[1]:,} features. Give a smaller shape.",
+        f"{width:,} features. Give a smaller shape.",
     )
     return rows, columns
 
 
-def _errors(
-    X: FloatArray, weights: FloatArray, lattice: Lattice, n_jobs: int | None
-) -> tuple[float, float]:
-    """The quantisation error and the topographic error."""
-    squares, found = NeighbourIndex(weights).search(X, min(2, len(weights)), n_jobs)
-    apart = ~lattice.are_neighbours(found[:, 0], found[:, -1])
-    return float(np.sqrt(squares[:, 0]).mean()), float(apart.mean())
+def _votes(counts: IntArray, near: IntArray) -> FloatArray:
+    """From the rows won of each class, and the labels of each unit's nearest rows."""
+    votes = counts.astype(np.float64)
+    shares = 0.3 * 0.7 ** np.arange(near.shape[1])  # nearest first, and under 1 in all
+    np.add.at(votes, (np.arange(len(votes))[:, None], near), shares)
+    return votes

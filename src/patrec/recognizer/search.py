@@ -211,7 +211,7 @@ class Search:
         parts = [
             (place, part, None if settings is None else settings[place])
             for place, method in enumerate(self.methods)
-            for part in (getattr(method, "parts", [method]) if settings is None else [method])
+            for part in (method.parts if settings is None and crew.has_workers else [method])
         ]
         occurring = np.unique(folds).tolist()
         wanted = [

@@ -11,6 +11,7 @@ from patrec.errors import InputError
 from patrec.kernels.pool import blocks
 from patrec.limits import MOST_CELLS
 from patrec.signals.packing import Names, fill_gaps, pack, places_of
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.validation import require_count
 
 _BLOCK_VALUES = 2**18
@@ -57,6 +58,7 @@ class Recordings(Sequence[FloatArray]):
         """
         wanted = None if channels is None else tuple(channels)
         if not isinstance(X, Recordings):
+            require_in_memory(X)
             values, lengths, names = pack(X, wanted)
             fill_gaps(values, lengths)
             return cls(values, lengths, names)

@@ -9,6 +9,7 @@ from sklearn.utils.validation import _check_sample_weight, check_array, validate
 from patrec.arrays import FloatArray
 from patrec.kernels.pool import single_blas_thread
 from patrec.limits import FAR
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.scaling import Scaling
 from patrec.stats.validation import require, validate_new
 
@@ -65,6 +66,7 @@ class BatchAlignment(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             not isinstance(self.shrinkage, str) and 0 < self.shrinkage <= 1,
             "shrinkage must be above 0 and at most 1.",
         )
+        require_in_memory(X)
         X = validate_data(self, X, dtype=np.float64, order="C")
         weights = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
         require(weights.any(), "sample_weight is zero for every row.")
@@ -89,6 +91,7 @@ class BatchAlignment(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def inverse_transform(self, X: Any) -> FloatArray:
         """From the common form to this batch's units."""
+        require_in_memory(X)
         X = check_array(X, dtype=np.float64)
         width = self.n_features_in_
         require(X.shape[1] == width, f"X has {X.shape[1]} features, but the batch had {width}.")

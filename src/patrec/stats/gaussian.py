@@ -42,18 +42,40 @@ class Moments:
         """The scaling of raw rows, and their moments after it, mostly without rescaling them."""
         with np.errstate(over="ignore", invalid="ignore"):
             raw = cls.of(X, labels, n_classes, covariance)
-            offsets = raw.means - raw.means[labels[0]]
-            shift = raw.counts @ offsets / len(X)
+        if standardised := raw.standardised(labels[0]):
+            return standardised
+        scaling = Scaling.standardising(X)
+        return scaling, cls.of(scaling.transform(X), labels, n_classes, covariance)
+
+    def standardised(self, anchor: int) -> tuple[Scaling, Self] | None:
+        """As `standardising`, measured from the class `anchor`. None if squares may be lost."""
+        total = self.counts.sum()
+        with np.errstate(over="ignore", invalid="ignore"):
+            offsets = self.means - self.means[anchor]
+            shift = self.counts @ offsets / total
             offsets -= shift
-            squares = _diagonals(raw.scatters).sum(axis=0) + raw.counts @ (offsets * offsets)
-        sizes = np.maximum(np.sqrt(squares), np.abs(raw.means).max(axis=0))
-        if not ((sizes < 1e100) & ((sizes > 1e-100) | (sizes == 0))).all():  # squares may be lost
-            scaling = Scaling.standardising(X)
-            return scaling, cls.of(scaling.transform(X), labels, n_classes, covariance)
-        scale = np.where(squares > 0, np.sqrt(squares / len(X)), 1.0)
-        scatters = raw.scatters / (scale * (scale if covariance == "diagonal" else scale[:, None]))
-        scaling = Scaling(raw.means[labels[0]] + shift, scale)
-        return scaling, cls(raw.counts, scaling.transform(raw.means), scatters)
+            squares = _diagonals(self.scatters).sum(axis=0) + self.counts @ (offsets * offsets)
+        sizes = np.maximum(np.sqrt(squares), np.abs(self.means).max(axis=0))
+        if not ((sizes < 1e100) & ((sizes > 1e-100) | (sizes == 0))).all():
+            return None
+        scale = np.where(squares > 0, np.sqrt(squares / total), 1.0)
+        scatters = self.scatters / (scale * (scale if self.scatters.ndim == 2 else scale[:, None]))
+        scaling = Scaling(self.means[anchor] + shift, scale)
+        return scaling, type(self)(self.counts, scaling.transform(self.means), scatters)
+
+    def __add__(self, other: Self) -> Self:
+        """Of the rows of both. Only differences of means enter, so an offset costs nothing."""
+        counts = self.counts + other.counts
+        gaps, shares = other.means - self.means, other.counts / np.maximum(counts, 1)
+        weighted = (self.counts * shares)[:, None] * gaps
+        if self.scatters.ndim == 2:
+            between = weighted * gaps
+        elif len(self.scatters) < len(counts):
+            between = weighted.T @ gaps
+        else:
+            between = weighted[:, :, None] * gaps[:, None]
+        means = self.means + shares[:, None] * gaps
+        return type(self)(counts, means, self.scatters + other.scatters + between)
 
     def covariances(self, pooling: float, shrinkage: float) -> FloatArray:
         """Unbiased estimates, moved toward the pooled one and then toward its diagonal."""

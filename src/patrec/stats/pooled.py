@@ -51,9 +51,14 @@ class Pooled:
         return Moments.of(self.X, self.labels, int(self.labels.max()) + 1, covariance)
 
 
+def scaling_stride(count: int) -> int:
+    """Of so many rows, `guarded_deviations` looks at one in this many."""
+    return 1 + count // _ROWS_TO_SCALE
+
+
 def guarded_deviations(X: FloatArray, constant: float) -> FloatArray:
     """Of the columns, whatever a wild reading does. One that never varies gets `constant`."""
-    deviations = GuardedScaling.fit(X[:: 1 + len(X) // _ROWS_TO_SCALE]).scaling.scale
+    deviations = GuardedScaling.fit(X[:: scaling_stride(len(X))]).scaling.scale
     if (flat := np.isinf(deviations)).any():  # in the sample, at least
         values = X[:, flat]
         varies = (values[0] != values).any(axis=0)

@@ -24,26 +24,25 @@ def best_setting(
     moments: Moments,
     grid: tuple[Sequence[float], Sequence[float]],
     n_jobs: int | None,
+    whole: bool = True,
 ) -> tuple[float, float, FloatArray]:
     """A pooling and a shrinkage from the `grid`, and the inverse factors that they give.
 
     Go downhill on the leave-one-out Brier score, which is smoother than the count of errors. The
     path starts amid the grid, or at its cautious end if the rows are few for the features.
+    Unless X is the `whole` of the rows, it is those at `judged_places`, and copies are no matter.
     """
     poolings, shrinkages = grid
     is_settled = len(poolings) == len(shrinkages) == 1
-    is_diagonal, is_shared = moments.scatters.ndim == 2, len(moments.scatters) == 1
-    if not (is_settled or is_diagonal) and len(rows := _few_distinct(X, labels, scaling)):
-        X, labels, kind = X[rows], labels[rows], "shared" if is_shared else "full"
-        distinct = Moments.of(scaling.transform(X), labels, len(moments.counts), kind)
-        pooling, shrinkage, _ = best_setting(X, labels, scaling, distinct, grid, n_jobs)
-        return pooling, shrinkage, inverse_factors(moments.covariances(pooling, shrinkage))
+    count, is_open = int(moments.counts.sum()), not is_settled and moments.scatters.ndim == 3
+    if whole and is_open and len(rows := _few_distinct(X, labels, scaling)):
+        return setting_of_distinct(X[rows], labels[rows], scaling, moments, grid, n_jobs)
 
     here = (len(poolings) - 1) // 2, len(shrinkages) // 2
-    if len(X) - len(moments.counts) < 4 * X.shape[1]:
+    if count - len(moments.counts) < 4 * X.shape[1]:
         here = len(poolings) // 2, len(shrinkages) - 1
     factors = inverse_factors(moments.covariances(poolings[here[0]], shrinkages[here[1]]))
-    if is_settled or len(X) == len(moments.counts):
+    if is_settled or count == len(moments.counts):
         return poolings[here[0]], shrinkages[here[1]], factors
     left_out = _judges(X, labels, scaling, moments)
 
@@ -64,12 +63,37 @@ def best_setting(
     return poolings[here[0]], shrinkages[here[1]], factors
 
 
+def setting_of_distinct(
+    X: FloatArray,
+    labels: IntArray,
+    scaling: Scaling,
+    moments: Moments,
+    grid: tuple[Sequence[float], Sequence[float]],
+    n_jobs: int | None,
+) -> tuple[float, float, FloatArray]:
+    """As `best_setting`, where X has one of each of the rows behind `moments`."""
+    kind = "shared" if len(moments.scatters) == 1 else "full"
+    distinct = Moments.of(scaling.transform(X), labels, len(moments.counts), kind)
+    pooling, shrinkage, _ = best_setting(X, labels, scaling, distinct, grid, n_jobs)
+    return pooling, shrinkage, inverse_factors(moments.covariances(pooling, shrinkage))
+
+
+def judged_places(count: int) -> IntArray:
+    """Which of so many rows, of classes that have at least two, are left out in turn."""
+    return (_PLACES * count).astype(np.intp) if count > _ROWS_TO_JUDGE else np.arange(count)
+
+
+def most_distinct(count: int, width: int) -> int:
+    """Of so many rows, if copies are to vouch for a row left out."""
+    return min(4 * count // 5, MANY_FOR_A_FEATURE * width) * (width >= _FEATURES_FOR_COPIES)
+
+
 def _judges(X: FloatArray, labels: IntArray, scaling: Scaling, moments: Moments) -> LeftOut:
     if 1 in moments.counts.tolist():
         has_others = moments.counts[labels] > 1
         X, labels = X[has_others], labels[has_others]
     if len(X) > _ROWS_TO_JUDGE:
-        rows = (_PLACES * len(X)).astype(np.intp)
+        rows = judged_places(len(X))
         X, labels = X.take(rows, axis=0), labels[rows]
     return LeftOut(
         X, labels, moments.counts, moments.means, Frame(scaling.mean, 1 / scaling.scale, np.inf)
@@ -79,8 +103,7 @@ def _judges(X: FloatArray, labels: IntArray, scaling: Scaling, moments: Moments)
 def _few_distinct(X: FloatArray, labels: IntArray, scaling: Scaling) -> IntArray:
     """The distinct rows, if they are so few that copies would vouch for a row left out."""
     count, width = X.shape
-    most = min(4 * count // 5, MANY_FOR_A_FEATURE * width)
-    if width >= _FEATURES_FOR_COPIES:
+    if most := most_distinct(count, width):
         # Equal rows have equal keys, so most data is cleared without comparing rows.
         keys = np.einsum("ij,j", X[: 2 * most], np.sin(np.arange(1, width + 1)) / scaling.scale)
         keys.sort()

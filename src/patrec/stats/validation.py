@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.errors import InputError
+from patrec.stats.lazy import require_in_memory
 
 _LABEL_KINDS = "iubU"  # NumPy's types in which any value is a label
 
@@ -42,6 +43,7 @@ def validate_training(
         estimator.n_features_in_ = X.shape[1]
         X = np.array(X, np.float64, order="C", copy=copy or None)
     else:
+        require_in_memory(X)
         X, y = validate_data(estimator, X, y, dtype=np.float64, order="C", copy=copy, **options)
     return X, *encode_labels(y)
 
@@ -57,6 +59,7 @@ def validate_new(estimator: Any, X: Any, *, shape_only: bool = False) -> FloatAr
         if np.isfinite(X).all():
             return np.ascontiguousarray(X, np.float64)
     check_is_fitted(estimator)
+    require_in_memory(X)
     checked: FloatArray = validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
     return checked
 

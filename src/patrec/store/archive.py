@@ -15,6 +15,7 @@ from patrec.arrays import Array
 from patrec.atomic import replacing
 from patrec.errors import InputError
 from patrec.recognizer import Recognizer
+from patrec.stats.lazy import without_lazy
 from patrec.store.checking import check_parts
 from patrec.store.encoding import decode, encode
 from patrec.store.trying import try_out
@@ -33,7 +34,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         arrays[name := f"arrays/{len(arrays)}.npy"] = array
         return name
 
-    encoded = encode(model, keep)
+    encoded = encode(model := without_lazy(model), keep)
     check_is_fitted(model)
     try:
         check_extent(encoded)

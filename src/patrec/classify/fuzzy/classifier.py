@@ -17,6 +17,7 @@ from patrec.columns.table import has_names
 from patrec.data.roles import numbered
 from patrec.data.source import counted, listed
 from patrec.decide.rule import ACCEPTED, UNKNOWN
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.settings import is_auto, require_number
 from patrec.stats.validation import require, validate_new, validate_training
 
@@ -211,6 +212,7 @@ class FuzzyClassifier(Classifier):
             self.n_features_in_, self.feature_names_in_ = len(columns), np.array(columns, object)
             names = [found[column] for column in columns]
         else:
+            require_in_memory(X)
             width = validate_data(self, X, ensure_all_finite=False).shape[1]
             require(
                 width == len(names),

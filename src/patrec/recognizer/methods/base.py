@@ -41,6 +41,11 @@ class Method:
         axes = dict(self.grid)
         return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
+    @property
+    def parts(self) -> Sequence["Method"]:
+        """Methods that can be tried apart, and whose settings in turn are this one's."""
+        return [self]
+
     def build(self, setting: Setting, task: Task) -> Any:
         """The classifier, not yet fitted."""
         raise NotImplementedError

@@ -26,13 +26,21 @@ class _Svm(Method):
     most_averaged = 3
     most_rows = 100_000
 
+    @property
+    def parts(self) -> list[Method]:
+        """The values of C share their kernel rows, and those of γ share nothing."""
+        parts: list[Method] = [_Svm() for _ in GAMMA_FACTORS]
+        for part, factor in zip(parts, GAMMA_FACTORS, strict=True):
+            part.grid = (("gamma × features", (factor,)), ("C", DEFAULT_CS))
+        return parts
+
     def build(self, setting: Setting, task: Task) -> SVM:
         gamma = setting["gamma × features"] / task.X.shape[1]
         return SVM(setting["C"], gamma=gamma, cache_size=256, n_jobs=task.n_jobs)
 
     def try_all(self, task: Task, held: FloatArray) -> FloatArray:
         X, weights = task.X, np.ones(len(task.X))
-        functions = [KernelFunction.of("rbf", factor / X.shape[1], X) for factor in GAMMA_FACTORS]
+        functions = [KernelFunction.of("rbf", factor / X.shape[1], X) for factor in self.grid[0][1]]
         machines = train(
             X, task.labels, task.n_classes, weights, functions, DEFAULT_CS, Limits(), task.n_jobs
         )

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 from patrec.arrays import BoolArray, FloatArray, IntArray
 from patrec.classify import ExtraTrees
-from patrec.kernels.pool import parallel_map
+from patrec.kernels.crew import spread
 from patrec.recognizer.choosing import Chooser, HeldOut, Pick
 from patrec.recognizer.recordings.descriptions import Description
 from patrec.recognizer.recordings.linear import Discriminant
@@ -52,22 +53,23 @@ class Comparer:
             (outer, fold): split.training(fold)[rows] & (folds != outer)
             for outer, fold in product(outers, tested)
         }
-        seen = {id(each): each[rows] for each in {*map(self.pieces, tested)}}
+        seen = self._seen(tested)
+        quick = _Quick(table.n_classes, table.seed)
 
-        def held_out(place: int) -> FloatArray:
-            table.report("Describing", place / len(options))
-            features = {key: options[place].features(each, 1) for key, each in seen.items()}
-            shape = len(outers), len(SHRINKAGES) + 1, len(rows), table.n_classes
+        def held_out(option: Description) -> FloatArray:
+            features = {each: option.features(each, 1) for each in {*seen.values()}}
+            shape = len(outers), len(SHRINKAGES) + 1, len(rows), quick.n_classes
             scores, done = np.zeros(shape, np.float32), {}
             for (outer, fold), training in lessons.items():
-                X, key = features[id(self.pieces(fold))], training.tobytes()
+                X, key = features[seen[fold]], training.tobytes()
                 if key not in done:
-                    done[key] = self._quick_scores(X, labels, training)
+                    done[key] = quick.scores(X, labels, training)
                 scores[outers.index(outer)][:, folds == fold] = done[key][:, folds == fold]
             return scores
 
         # Outer fold × description × classifier × row × class, the forest last.
-        scores = np.stack(parallel_map(held_out, range(len(options)), table.n_jobs), axis=1)
+        report = partial(table.report, "Describing")
+        scores = np.stack(spread(held_out, options, table.n_jobs, report), axis=1)
         best, picks, voted = {}, {}, np.zeros(scores.shape[-2:])
         places = np.r_[np.arange(len(options)), np.arange(len(options)).repeat(len(SHRINKAGES))]
         for outer in [ALL_FOLDS, *tested]:
@@ -91,37 +93,50 @@ class Comparer:
         """Settings × rows × classes. The filters' biases are drawn anew for each fold."""
         table, rows, labels = self.table, self.rows, self.table.labels[self.rows]
         shape = len(options), len(SHRINKAGES), len(rows), table.n_classes
-        scores, jobs = (
-            np.zeros(shape, np.float32),
-            [*product(table.split.trials(), range(shape[0]))],
-        )
+        trials = {fold: (seen[rows], held[rows]) for fold, seen, held in table.split.trials()}
+        jobs, quick = [*product(trials, range(len(options)))], _Quick(table.n_classes, table.seed)
+        pieces_of = self._seen([*trials])
 
-        def held_out(turn: int) -> None:
-            table.report("Convolving", turn / len(jobs))
-            (fold, training, tested), place = jobs[turn]
-            pieces, training, tested = self.pieces(fold)[rows], training[rows], tested[rows]
-            description = options[place].fit(pieces[training], table.seed, 1, labels[training])
+        def held_out(job: tuple[int, int]) -> FloatArray:
+            pieces, (training, tested) = pieces_of[job[0]], trials[job[0]]
+            description = options[job[1]].fit(pieces[training], quick.seed, 1, labels[training])
             X, held = (description.features(pieces[each], 1) for each in (training, tested))
-            scores[place][:, tested] = self._linear_scores(X, labels[training], held)
+            return quick.linear_scores(X, labels[training], held)
 
-        parallel_map(held_out, range(len(jobs)), table.n_jobs)
+        found = spread(held_out, jobs, table.n_jobs, partial(table.report, "Convolving"))
+        scores = np.zeros(shape, np.float32)
+        for (fold, place), own in zip(jobs, found, strict=True):
+            scores[place][:, trials[fold][1]] = own
         return scores.reshape(-1, *shape[2:])
 
-    def _quick_scores(self, X: FloatArray, labels: IntArray, training: BoolArray) -> FloatArray:
+    def _seen(self, folds: Sequence[int]) -> dict[int, Recordings]:
+        """The rows' recordings for each fold: one and the same, unless they are compensated."""
+        taken = {each: each[self.rows] for each in {*map(self.pieces, folds)}}
+        return {fold: taken[self.pieces(fold)] for fold in folds}
+
+
+@dataclass(frozen=True)
+class _Quick:
+    """The quick classifiers."""
+
+    n_classes: int
+    seed: int
+
+    def scores(self, X: FloatArray, labels: IntArray, training: BoolArray) -> FloatArray:
         """Of the rows outside `training`, by each discriminant and by a small forest."""
-        scores = np.zeros((len(SHRINKAGES) + 1, len(X), self.table.n_classes), np.float32)
+        scores = np.zeros((len(SHRINKAGES) + 1, len(X), self.n_classes), np.float32)
         if not training.any():
             return scores
         X, held, labels = X[training], X[~training], labels[training]
-        scores[:-1, ~training] = self._linear_scores(X, labels, held)
-        rows = sample_rows(labels, _MOST_FOR_TREES, self.table.seed)
-        trees = ExtraTrees(40, random_state=self.table.seed, n_jobs=1)
+        scores[:-1, ~training] = self.linear_scores(X, labels, held)
+        rows = sample_rows(labels, _MOST_FOR_TREES, self.seed)
+        trees = ExtraTrees(40, random_state=self.seed, n_jobs=1)
         trees.fit(np.nan_to_num(X[rows]), labels[rows])
-        shares = np.zeros((len(held), self.table.n_classes))
+        shares = np.zeros((len(held), self.n_classes))
         shares[:, trees.classes_] = trees.predict_proba(np.nan_to_num(held))
         scores[-1, ~training] = np.log(shares + 0.01)
         return scores
 
-    def _linear_scores(self, X: FloatArray, labels: IntArray, held: FloatArray) -> FloatArray:
-        fitted = Discriminant.fit_each(X, labels, self.table.n_classes, SHRINKAGES)
+    def linear_scores(self, X: FloatArray, labels: IntArray, held: FloatArray) -> FloatArray:
+        fitted = Discriminant.fit_each(X, labels, self.n_classes, SHRINKAGES)
         return np.array([each.scores(held) for each in fitted])

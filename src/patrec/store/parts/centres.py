@@ -10,6 +10,7 @@ CONTENTS: Contents = {
     | THREADS
     | {"n_clusters_": "size clusters", "inertia_": float, "n_iter_": int}
     | {"inertia_curve_": "float64 counts or none"}
+    | {"labels_": "int rows?"}  # those of a Dask array are not kept
 }
 
 

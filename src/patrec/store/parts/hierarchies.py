@@ -31,8 +31,8 @@ CONTENTS: Contents = {
     | {
         "cluster_centers_": "finite clusters features",
         "n_clusters_": "size clusters",
-        "memberships_": "finite rows clusters",
-        "labels_": "int rows",
+        "memberships_": "finite rows? clusters",  # those of a Dask array are not kept
+        "labels_": "int rows?",
         "m_": float,
         "objective_": float,
         "n_iter_": int,

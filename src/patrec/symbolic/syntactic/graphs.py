@@ -14,6 +14,7 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.classify.base import Classifier
 from patrec.data.source import listed
 from patrec.errors import InputError
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.validation import require
 from patrec.symbolic.syntactic.bags import Bags, Keys, mixed
 from patrec.symbolic.syntactic.strings import classes_of
@@ -133,6 +134,7 @@ def as_graphs(X: Any) -> list[Any]:
 
     require(not isinstance(X, nx.Graph), f"{_FORMS}. For one graph, give [graph].")
     require(np.iterable(X), f"{_FORMS}.")
+    require_in_memory(X)
     graphs = list(X)
     require(len(graphs) > 0, "X is empty. Give at least one graph.")
     for number, graph in enumerate(graphs, 1):

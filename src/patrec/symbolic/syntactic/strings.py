@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from patrec.arrays import Array, IntArray
 from patrec.classify.base import Classifier
 from patrec.errors import InputError
+from patrec.stats.lazy import require_in_memory
 from patrec.stats.validation import encode_labels, require
 
 _FORMS = "a list of strings, or a table with one column of them"
@@ -41,6 +42,7 @@ class StringClassifier(Classifier):
 def as_strings(X: Any) -> list[str]:
     """X as a list of at least one string. A string may be empty."""
     require(not isinstance(X, str | bytes), f"X must be {_FORMS}. For one string, give [string].")
+    require_in_memory(X)
     try:
         cells = np.asarray(X, dtype=object)
     except ValueError:
