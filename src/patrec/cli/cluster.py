@@ -1,16 +1,20 @@
 """The command that finds classes in unlabelled samples, or in an image."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import patrec
 from patrec.cli.app import announcing_compilation, read_data
 from patrec.cli.interrupt import tidying_up
-from patrec.cli.options import Encoding, Ignore, Json, Recording, Seed, Sheet, StepTime, Use
+from patrec.cli.options import Encoding, Ignore, Json, Recording, Report, Seed, Sheet, StepTime, Use
 from patrec.cli.output import check_target, noting, print_result, tell, write_table
+from patrec.cli.reporting import check_report, given_options, write_report
 from patrec.errors import InputError
+
+if TYPE_CHECKING:
+    from patrec.cluster.images.segments import Segments
 
 _DATA = "Tables, workbooks, series files or folders; - is standard input. Or one image."
 _METHODS = (
@@ -20,6 +24,7 @@ _METHODS = (
 
 
 def cluster(
+    context: Context,
     data: Annotated[list[Path], Argument(metavar="DATA", help=_DATA)],
     method: Annotated[str, Option(metavar="NAME", help=_METHODS)] = "cmeans",
     clusters: Annotated[str, Option(metavar="N", help="How many, or auto.")] = "auto",
@@ -43,6 +48,7 @@ def cluster(
     recording: Recording = None,
     time: StepTime = None,
     encoding: Encoding = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Find and describe clusters: a row of CSV for each sample, or a segmented image."""
@@ -51,6 +57,7 @@ def cluster(
         raise InputError(f'--clusters takes auto or a whole number from 1, not "{clusters}".')
     if out:
         check_target(out, data)
+    check_report(report, data, out)
     from patrec.cluster import find_clusters
     from patrec.cluster.analysis.methods import method_name
     from patrec.data.images import is_image_file
@@ -59,13 +66,15 @@ def cluster(
     settings["n_clusters"] = int(clusters) if is_number else "auto"
     reading = {"label": label, "group": group, "time": time, "sheet": sheet}
     reading |= {"recording": recording, "encoding": encoding}
+    typed: dict[str, Any] = {"data_files": data, "options": given_options(context)}
     if len(data) == 1 and is_image_file(data[0]):
         for_tables = reading | {"ignore": ignore, "use": use, "scale": scale != "auto"}
         if given := [name for name, value in for_tables.items() if value]:
             raise InputError(
                 f"--{given[0]} is for tables, but {data[0]} is an image. Leave it out."
             )
-        return _segment(data[0], out, settings, as_json)
+        segments = _segment(data[0], out, report, settings, as_json)
+        return write_report(report, lambda: patrec.report.image_report(segments, data[0], **typed))
 
     options: dict[str, Any] = {**reading, "needs_labels": False}
     samples = read_data(data, ignore, **options)
@@ -86,11 +95,15 @@ def cluster(
     else:
         facts["assignments"] = table.astype(object).where(table.notna(), None).to_dict("records")
     if out or as_json:
-        return print_result(found.summary(), facts, as_json)
-    return tell(found.summary())
+        print_result(found.summary(), facts, as_json)
+    else:
+        tell(found.summary())
+    return write_report(report, lambda: patrec.report.cluster_report(found, samples, **typed))
 
 
-def _segment(image: Path, out: Path | None, settings: dict[str, Any], as_json: bool) -> None:
+def _segment(
+    image: Path, out: Path | None, report: Path | None, settings: dict[str, Any], as_json: bool
+) -> "Segments":
     from patrec.atomic import replacing
     from patrec.cluster import segment_image
     from patrec.cluster.images.segments import name_beside, writer_for
@@ -99,6 +112,7 @@ def _segment(image: Path, out: Path | None, settings: dict[str, Any], as_json: b
         out = name_beside(image)
         if image.exists():
             check_target(out, [image])
+        check_report(report, [image], out)
     writer_for(out)
     with noting() as notes, announcing_compilation():
         segments = segment_image(image, **settings)
@@ -106,3 +120,4 @@ def _segment(image: Path, out: Path | None, settings: dict[str, Any], as_json: b
         segments.write(file, out)
     facts = segments.facts() | {"out": str(out), "warnings": notes}
     print_result(f"{segments.summary()}\n{'Saved':<13}{out}", facts, as_json)
+    return segments

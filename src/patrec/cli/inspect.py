@@ -4,8 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+import patrec
 from patrec.cli.app import announcing_compilation, load_model, read_data
 from patrec.cli.options import (
     Encoding,
@@ -14,6 +15,7 @@ from patrec.cli.options import (
     Json,
     Label,
     Recording,
+    Report,
     Sheet,
     Strings,
     Time,
@@ -26,10 +28,12 @@ from patrec.cli.output import (
     write_table,
     write_text,
 )
+from patrec.cli.reporting import check_report, given_options, write_report
 from patrec.errors import InputError
 
 
 def inspect(
+    context: Context,
     files: Annotated[list[Path], Argument(metavar="FILE", help="One model, or data as for train.")],
     label: Label = None,
     group: Group = None,
@@ -46,9 +50,11 @@ def inspect(
     write_rules: Annotated[
         Path | None, Option(metavar="FILE", help="Write the rules that train --rules was given.")
     ] = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Say how data is read and what looks wrong with it, or what a model is."""
+    check_report(report, files, write_sets, write_rules)
     from patrec.store.archive import is_meant_as_model
 
     if len(files) == 1 and is_meant_as_model(files[0]):
@@ -61,7 +67,10 @@ def inspect(
             check_target(write_rules, files, "--write-rules")
             write_text(recognizer.rules_text(), write_rules)
         note(recognizer.notes_)
-        return print_result(recognizer.summary(), recognizer.facts(), as_json)
+        print_result(recognizer.summary(), recognizer.facts(), as_json)
+        return write_report(
+            report, lambda: patrec.report.model_report(recognizer, model_file=files[0])
+        )
     if write_sets:
         raise InputError("--write-sets needs a model. Make one with `patrec train --method fuzzy`.")
     if write_rules:
@@ -87,4 +96,10 @@ def inspect(
         "warnings": [*samples.notes, *map(str, findings)],
     }
     text = f"{titled(samples.summary_lines())}\n\n{titled(finding_lines(findings))}"
-    return print_result(text, facts, as_json)
+    print_result(text, facts, as_json)
+    return write_report(
+        report,
+        lambda: patrec.report.data_report(
+            samples, findings=findings, data_files=files, options=given_options(context)
+        ),
+    )

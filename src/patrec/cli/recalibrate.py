@@ -1,17 +1,30 @@
 """The command that brings a model back after its sensors have drifted."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
+import patrec
 from patrec.cli.app import announcing_compilation, load_model, read_data, save_model
-from patrec.cli.options import Data, Encoding, Ignore, Json, Model, Recording, Sheet, StepTime
-from patrec.cli.output import check_target, inert, note, noting, write_json, write_table
+from patrec.cli.options import (
+    Data,
+    Encoding,
+    Ignore,
+    Json,
+    Model,
+    Recording,
+    Report,
+    Sheet,
+    StepTime,
+)
+from patrec.cli.output import check_target, note, noting, write_json, write_table
+from patrec.cli.reporting import check_report, given_options, write_report
 from patrec.errors import InputError
 
 
 def recalibrate(
+    context: Context,
     model: Model,
     data: Data,
     pick: Annotated[
@@ -34,6 +47,7 @@ def recalibrate(
     recording: Recording = None,
     time: StepTime = None,
     encoding: Encoding = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Pick new samples to label, or make a model for today's sensors, with or without labels."""
@@ -43,6 +57,12 @@ def recalibrate(
         raise InputError("Give --pick N for samples to label, or --out for the new model's file.")
     if out:
         check_target(out, [model, *data, labels])
+    check_report(report, [model, *data, labels], out)
+    typed: dict[str, Any] = {
+        "model_file": model,
+        "data_files": data,
+        "options": given_options(context),
+    }
     import pandas as pd
 
     from patrec.data.picks import read_labels
@@ -58,8 +78,13 @@ def recalibrate(
             if "file" in samples.extras:
                 table["file"] = samples.extras["file"].to_numpy()[rows]
             if as_json:
-                return write_json({"picks": table.to_dict("records"), "warnings": notes}, out)
-            return write_table(table, out)
+                write_json({"picks": table.to_dict("records"), "warnings": notes}, out)
+            else:
+                write_table(table, out)
+            typed["picks_file"] = None if as_json else out
+            return write_report(
+                report, lambda: patrec.report.picking_report(old, samples, rows, **typed)
+            )
 
         y: object = samples.y if label else None
         if labels:
@@ -74,11 +99,16 @@ def recalibrate(
         elif not label and samples.y is not None:
             note([f'The labels are not used. For that, give --label "{samples.y.name}".'])
         new = old.recalibrated(samples, y)
-    return save_model(new, out, as_json)
+    save_model(new, out, as_json)
+    return write_report(
+        report,
+        lambda: patrec.report.recalibration_report(old, new, samples, y, new_file=out, **typed),
+    )
 
 
 def _check_files(labels: Path, files: list[str], encoding: str | None) -> None:
     """A file that was added to the folder after picking would shift the labels to other samples."""
+    from patrec.bulk.writing import inert
     from patrec.data.cells import tidy
     from patrec.data.grid import read_cells
     from patrec.data.roles import find_columns

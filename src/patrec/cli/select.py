@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
+import patrec
 from patrec.cli.app import read_data
 from patrec.cli.options import (
     Data,
@@ -16,12 +17,14 @@ from patrec.cli.options import (
     Json,
     Label,
     Recording,
+    Report,
     Seed,
     Sheet,
     Time,
     Use,
 )
 from patrec.cli.output import check_target, note, noting, print_result, write_table
+from patrec.cli.reporting import check_report, given_options, write_report
 from patrec.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 
 
 def select(
+    context: Context,
     data: Data,
     keep: Annotated[
         int | None, Option(metavar="N", min=1, help="How many. Default: a number is suggested.")
@@ -58,6 +62,7 @@ def select(
     sheet: Sheet = None,
     recording: Recording = None,
     encoding: Encoding = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Say which columns or whole sensors to keep, with the accuracy against their number."""
@@ -65,6 +70,7 @@ def select(
         raise InputError("Give --sensor-size or --sensor-pattern, not both.")
     if out:
         check_target(out, [*data, sensors])
+    check_report(report, [*data, sensors], out)
     from patrec.recognizer.selecting import select_features
 
     reading: dict[str, Any] = {"label": label, "group": group, "time": time, "sheet": sheet}
@@ -93,6 +99,12 @@ def select(
     command = shlex.join(["patrec", "train", *map(str, data), *words, "--out", "model.patrec"])
     facts = found.facts() | {"command": command, "warnings": [*samples.notes, *notes]}
     print_result(f"{found.summary()}\n\nTo train on these:\n{command}", facts, as_json)
+    write_report(
+        report,
+        lambda: patrec.report.selection_report(
+            found, samples, columns_file=out, data_files=data, options=given_options(context)
+        ),
+    )
 
 
 def only_selected(

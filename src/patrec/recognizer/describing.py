@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 
 def summary_of(model: "Recognizer") -> str:
+    return titled(summary_lines(model))
+
+
+def summary_lines(model: "Recognizer") -> list[tuple[str, str]]:
+    """A title and a text for each line."""
     validation, parts, names = model.validation_, model.parts, [*map(str, model.classes_)]
     column = "channel" if parts.fitness else "feature"
     size = f"{counted(validation.training_rows, parts.sample)}, "
@@ -32,14 +37,14 @@ def summary_of(model: "Recognizer") -> str:
     ]
     lines = [(title, text) for title, text in lines if text]
     if validation.scores:
-        scored = score_lines(validation.scores, model.rule_, _scored(model))
+        scored = score_lines(validation.scores, model.rule_, scored_noun(model))
         lines += [scored[0], *validation.lines_without(), *scored[1:]]
     elif validation.kind in ("recalibration", "written"):
         lines.append(("Accuracy", "not measured: use `patrec evaluate` on labelled samples"))
     else:
         lines.append(("Accuracy", "not measured: no class has enough labelled samples"))
     lines += amount_lines(_amounts(model))
-    return titled([*lines, ("Rule", _rule(model)), *cap_lines(model.rule_)])
+    return [*lines, ("Rule", _rule(model)), *cap_lines(model.rule_)]
 
 
 def facts_of(model: "Recognizer") -> dict[str, Any]:
@@ -84,14 +89,14 @@ def _rule(model: "Recognizer") -> str:
     return rule_text(model.rule_)
 
 
-def _scored(model: "Recognizer") -> str:
+def scored_noun(model: "Recognizer") -> str:
     """What the validation counts."""
     chain = model.parts.chain
     return "window" if chain and chain.by_row else model.parts.sample
 
 
 def _validation(model: "Recognizer") -> str:
-    return reworded(str(model.validation_), _scored(model))
+    return reworded(str(model.validation_), scored_noun(model))
 
 
 def _amounts(model: "Recognizer") -> dict[str, dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
@@ -29,6 +30,7 @@ Tone = Literal["good", "caution", "bad", "neutral"]
 Step = str | tuple[str, str]
 """What to do, alone or with the command that does it."""
 
+_OPTION = re.compile(r"(?<!\S)--[a-z][a-z-]{1,20}")
 COLUMN_POINTS = 430  # a wider figure gets a row to itself
 
 
@@ -199,6 +201,11 @@ class Page:
         }
 
 
+def _prose(text: str) -> Markup:
+    """Escaped, and with no break allowed inside an option, as after its two dashes."""
+    return Markup(_OPTION.sub(r'<span class="option">\g<0></span>', str(escape(text))))
+
+
 @cache
 def _resource(name: str) -> str:
     return files("patrec.report.page").joinpath(name).read_text(encoding="utf-8")
@@ -209,4 +216,5 @@ def _template() -> Template:
     jinja = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    jinja.filters["prose"] = _prose
     return jinja.from_string(_resource("page.html"))

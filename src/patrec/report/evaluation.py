@@ -1,0 +1,182 @@
+"""The report on a model's answers for labelled samples that it has not seen."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from patrec.data import Dataset
+from patrec.data.source import counted
+from patrec.evaluate import Scores
+from patrec.recognizer import Recognizer
+from patrec.recognizer.answering import scores_of
+from patrec.recognizer.describing import summary_lines
+from patrec.recognizer.strings.intake import intake_of
+from patrec.report.commands import Commands, File
+from patrec.report.evidence.answers import answerable, decided, labelled
+from patrec.report.evidence.samples import dataset_of
+from patrec.report.evidence.trends import Trends
+from patrec.report.page import Page
+from patrec.report.sections.adding import add_facts, add_notes
+from patrec.report.sections.hardest import Hardest
+from patrec.report.sections.model import add_sensors
+from patrec.report.sections.samples import add_samples
+from patrec.report.sections.scores import add_confidence, add_mistakes, add_trends
+from patrec.report.sections.shift import add_shift
+from patrec.report.verdict import Verdict, judge_trends, judged, percent, score_figures
+from patrec.stats.validation import require
+
+_ALARMS = ("The sensors have moved", "Dead or stuck")  # how the drift alarm's notes begin
+
+
+def evaluation_report(
+    model: Recognizer,
+    data: Any,
+    y: Any = None,
+    *,
+    scores: Scores | None = None,
+    notes: Sequence[str] = (),
+    fused: bool = False,
+    model_file: File | None = None,
+    data_files: Sequence[File] = (),
+    options: Mapping[str, Any] | None = None,
+) -> Page:
+    """How well a model does on labelled samples, beside what its validation promised.
+
+    Parameters
+    ----------
+    model
+        A fitted `Recognizer`.
+    data, y
+        As for `Recognizer.evaluate`.
+    scores, notes
+        Those of the whole input, if they are known. `data` may then be a sample of it, in order,
+        whose `extras.index` holds each sample's place in the whole.
+    fused
+        Whether each group is one object, which the scores count once.
+    model_file, data_files, options
+        For the title and the suggested commands, as for `training_report`.
+    """
+    check_is_fitted(model)
+    data, commands = dataset_of(data, y, model), Commands.of(model_file, data_files, options)
+    require(data.y is not None, "The data has no labels. Name their column with --label.")
+    notes = [*data.notes, *notes]
+    if scores is None:
+        intake, fuse = intake_of(model, data), data.groups if fused else None
+        scores, said = scores_of(model, intake, data.y, data.groups, data.times, fuse)
+        notes += [*intake.notes, *said]
+    answers = labelled(model, data, decided(model, *answerable(model, data))[0])
+    trends = Trends.of(data, answers, in_order=False)
+    trends = replace(trends, groups=None) if fused else trends
+    hardest = Hardest.of(model, data, answers, scores.accuracy or 0)
+
+    noun = "object" if fused else model.parts.sample
+    trained = scores.rows - scores.new_rows
+    which = f"these {counted(trained or scores.rows, noun)}"
+    verdict = judged(
+        scores, model.rule_, noun, which + " of its classes" * (0 < trained < scores.rows)
+    )
+    has_fallen = _compare(verdict, model, scores)
+    alarms = [each for each in dict.fromkeys(notes) if each.startswith(_ALARMS)]
+    for alarm in alarms:
+        verdict.say(
+            alarm.removesuffix(" Bring the model back with `patrec recalibrate`."), "caution"
+        )
+    judge_trends(verdict, trends, data.times is not None)
+    is_stale = has_fallen or bool(alarms) or verdict.is_chance or bool(trends.decline())
+    _advise(verdict, model, data, scores, is_stale, hardest, commands)
+
+    subtitle = counted(scores.rows, noun) + f", answered by {commands.model}" * bool(model_file)
+    page = verdict.open(Page(commands.title("Evaluation report"), subtitle))
+    page.key_figures(score_figures(scores, model.rule_))
+    add_notes(page, "Notes on the data", notes)
+    add_mistakes(page, scores, noun)
+    add_confidence(page, scores)
+    add_trends(page, trends, data)
+    add_samples(page, data, model.columns_, mislabelled=hardest.marked, total=scores.rows)
+    if is_stale:
+        add_shift(page, model, data)
+    add_sensors(page, model)
+    source = "Each sample is answered by itself here, not fused." * fused
+    if not fused and len(answers) < scores.rows:
+        source = f"These are from a sample: {len(answers):,} of the {counted(scores.rows, noun)}."
+    hardest.add_to(page, source)
+    add_facts(page, "The model, as it was validated", summary_lines(model))
+    return page
+
+
+def _compare(verdict: Verdict, model: Recognizer, scores: Scores) -> bool:
+    """Says how this stands to validation, and returns whether it is clearly worse."""
+    promised = model.validation_.scores
+    if not promised or not promised.accuracy_interval or not scores.accuracy_interval:
+        return False
+    assert promised.accuracy is not None
+    assert scores.accuracy is not None
+    has_fallen = False
+    if len(model.classes_) > 1:
+        (low, high), own = promised.accuracy_interval, scores.accuracy_interval
+        is_far = scores.accuracy < promised.accuracy - 0.02
+        has_fallen = is_far and (own[1] < low or scores.accuracy < low - 0.1)
+        gave = f"Validation gave {percent(promised.accuracy)} ({low:.1%} to {high:.1%})"
+        if has_fallen:
+            verdict.headline += (
+                f" That is well below the {percent(promised.accuracy)} of validation."
+            )
+            verdict.say("", "bad" if scores.accuracy < low - 0.1 else "caution")
+        elif scores.accuracy > high and scores.accuracy > 0.995:
+            verdict.say(f"{gave}. If these samples were trained on, this figure flatters.")
+        else:
+            verdict.say(f"{gave}.")
+    is_many = scores.unknown > 0.05 + 2 * promised.unknown and scores.unknown * scores.rows >= 3
+    if is_many:
+        verdict.say(
+            f"{percent(scores.unknown).capitalize()} of the samples are of a trained class and yet "
+            f"unknown, against {percent(promised.unknown)} in validation.",
+            "caution",
+        )
+    return has_fallen or is_many
+
+
+def _advise(
+    verdict: Verdict,
+    model: Recognizer,
+    data: Dataset,
+    scores: Scores,
+    is_stale: bool,
+    hardest: Hardest,
+    commands: Commands,
+) -> None:
+    assert data.y is not None
+    can_recalibrate = model.parts.reference is not None and model.parts.kind != "strings"
+    if is_stale or scores.new_rows:
+        aim = "to bring it up to date" if is_stale else "if it should know the new classes"
+        if can_recalibrate:
+            keep = ("ignore", "sheet", "recording", "encoding")
+            label, out = str(data.y.name), commands.model_named("recalibrated")
+            command = commands.line(
+                "recalibrate", commands.model, *commands.data, repeat=keep, label=label, out=out
+            )
+            verdict.advise(f"Recalibrate the model on these samples, {aim}:", command)
+        elif model.validation_.kind == "written":
+            verdict.advise(f"Edit the file that the model was made from, {aim}.")
+        else:
+            command = commands.line("train", "OLD", *commands.data, out=commands.model_named("2"))
+            verdict.advise(f"Train again on the old samples and these, {aim}:", command)
+    hardest.advise(verdict)
+    if not is_stale:
+        new = "NEW" if model.parts.kind == "recordings" else "NEW.csv"
+        command = commands.line("predict", commands.model, new, out="answers.csv")
+        verdict.advise("If these figures meet your need, use it:", command)
+    verdict.advise(
+        "See which training samples and channels are behind each answer:"
+        if can_recalibrate
+        else "See each answer:",
+        commands.line(
+            "predict",
+            commands.model,
+            *commands.data,
+            repeat=("priors", "ignore", "sheet", "recording", "encoding"),
+            explain=can_recalibrate,
+        ),
+    )

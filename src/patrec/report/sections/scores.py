@@ -1,0 +1,98 @@
+"""Where a model goes wrong, and how far its confidence can be trusted."""
+
+from typing import Any
+
+import pandas as pd
+
+from patrec.data import Dataset
+from patrec.evaluate import Scores
+from patrec.report import plots
+from patrec.report.evidence.trends import Trends
+from patrec.report.page import Page
+from patrec.report.sections.adding import add_figures, add_table, plotted
+
+_DATES = 3e8, 4e9  # the seconds of 1979 and 2096; the reader gives dates so
+_MOST_CLASSES = 15  # in the table; of more, it has the worst
+
+
+def add_mistakes(page: Page, scores: Scores, noun: str) -> None:
+    if scores.breakdown is None or len(scores.breakdown.classes) == 1:
+        return
+    page.section("Which classes are confused")
+    caption = "What each true class is taken for when the model must choose."
+    roc = "ROC: how many of a class are found, against how many others are taken for it."
+    figures = (plotted(plots.confusion, scores), caption), (plotted(plots.roc, scores), roc)
+    add_figures(page, figures)
+    classes = scores.breakdown.per_class()
+    classes = classes[classes["rows"] > 0]
+    caption = (
+        "Recall is the share of a class that is found; precision, how often its name is right."
+    )
+    if len(classes) > _MOST_CLASSES:  # a new class does well by being unknown
+        caption = f"The worst {_MOST_CLASSES} of {len(classes):,} classes. {caption}"
+        success = classes["recall"].where(classes["trained"], classes["unknown"] / classes["rows"])
+        classes = classes.iloc[success.argsort(kind="stable")[:_MOST_CLASSES]]
+    taken_for: dict[Any, str] = dict.fromkeys(classes.index[~classes["trained"]], "(never trained)")
+    for true, best, count in scores.breakdown.mistakes():
+        taken_for.setdefault(true, f"{best} ({count:,})")
+    intervals = zip(classes["recall_low"], classes["recall_high"], strict=True)
+    columns = {
+        "class": classes.index.map(str),
+        f"{noun}s": classes["rows"].to_numpy(),
+        "recall": classes["recall"].to_numpy(),
+        "95% interval": [
+            "" if pd.isna(low) else f"{low:.0%} to {high:.0%}" for low, high in intervals
+        ],
+        "precision": classes["precision"].to_numpy(),
+        "declined": classes["rejected"].to_numpy(),
+        "most taken for": [taken_for.get(name, "") for name in classes.index],
+    }
+    formats = dict.fromkeys(("recall", "precision", "declined"), ".1%") | {f"{noun}s": ","}
+    add_table(page, pd.DataFrame(columns), caption, formats)
+
+
+def add_confidence(page: Page, scores: Scores) -> None:
+    if scores.curves is None:
+        return
+    figures = [
+        (
+            plotted(plots.error_reject, scores),
+            "Error against rejection: the error that is left once the least sure samples are "
+            "declined. --max-error or --reject-cost picks a point on this curve.",
+        ),
+        (
+            plotted(plots.calibration, scores),
+            "Calibration: on the diagonal, a confidence of 80% is right 80% of the time. Below "
+            "it, the model is too sure.",
+        ),
+    ]
+    add_figures(page, figures, "How far to trust the confidence")
+
+
+def add_trends(page: Page, trends: Trends, data: Dataset) -> None:
+    figures = []
+    if trends.groups is not None:
+        ax = plotted(plots.accuracy_by_group, trends.hits, trends.groups)
+        figures.append(
+            (
+                ax,
+                "Accuracy by group. Large differences mean that a new group is hard to foretell.",
+            )
+        )
+    if trends.moments is not None:
+        shares = {"right": trends.hits, "unknown": trends.unknown}
+        moments, order = pd.Series(trends.moments, name="row"), "in the order of the rows"
+        if data.times is not None:
+            moments, order = moments.rename(data.times.name or "time"), "over time"
+            if moments.between(*_DATES).all():
+                moments = pd.to_datetime(moments, unit="s")
+        ax = plotted(plots.drift, moments, shares)
+        figures.append(
+            (
+                ax,
+                f"Drift {order}: it shows as fewer right answers and more unknown samples.",
+            )
+        )
+    titles = {(True, True): "Groups and drift", (True, False): "Groups"}
+    title = titles.get((trends.groups is not None, trends.moments is not None), "Drift")
+    add_figures(page, figures, title)
