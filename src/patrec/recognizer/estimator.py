@@ -47,6 +47,12 @@ from patrec.recognizer.recordings.cutting import Cutting
 from patrec.recognizer.recordings.fitness import Fitness
 from patrec.recognizer.reference import Reference
 from patrec.recognizer.rough import gap_notes, rough_rules_of
+from patrec.recognizer.short_path import (
+    MOST_WITHOUT_ALARM,
+    quick_classes,
+    quick_posteriors,
+    quick_table,
+)
 from patrec.recognizer.strings.given import are_strings, is_symbol_column
 from patrec.recognizer.strings.intake import intake_of
 from patrec.recognizer.strings.material import string_material
@@ -248,11 +254,15 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> FloatArray:
         """Calibrated posteriors, in the order of `classes_`."""
+        if (posteriors := quick_posteriors(self, X)) is not None:
+            return posteriors
         posteriors = self._intake(X).estimate(self, typicality=False)[1]
         return self.rule_.adjusted(posteriors)
 
     def predict(self, X: Any) -> Array:
         """The forced choice: the class of least risk, however uncertain or unknown the sample."""
+        if (classes := quick_classes(self, X)) is not None:
+            return classes
         posteriors = self._intake(X).estimate(self, typicality=False)[1]
         return np.take(self.classes_, self.rule_.best(posteriors))
 
@@ -270,6 +280,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         decided the class or made the sample unknown.
         """
         require(fuse is None or not explain, "An explanation is for one sample. Do not fuse.")
+        is_plain = fuse is None and not explain
+        if is_plain and (decisions := quick_table(self, X, MOST_WITHOUT_ALARM)) is not None:
+            return decisions
         decisions, notes = decisions_of(self, intake := self._intake(X), X, fuse)
         _warn(notes)
         return with_reasons(self, intake, decisions) if explain else decisions

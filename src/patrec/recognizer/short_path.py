@@ -1,7 +1,7 @@
 """Answers for a few samples in microseconds, by the model's program.
 
-The long path spends milliseconds on checks and tables before it works anything out. Each function
-here gives None for what only that path can do, or has something to say about.
+The long path spends half a millisecond on checks and tables before it works anything out. Each
+function here gives None for what only that path can do, or has something to say about.
 
 A model is lowered when it is first asked. The result is kept beside it, so it is never pickled,
 copied or saved; and only for as long as the model has the very parts that it was made from.
@@ -17,16 +17,15 @@ import pandas as pd
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.decide.rule import STATUSES
 from patrec.errors import InputError
-from patrec.kernels.assembling import Runner
 from patrec.kernels.pool import blocks
-from patrec.recognizer.lowering import OUTPUTS, lower
 from patrec.recognizer.plain_rows import PlainRows
 
 if TYPE_CHECKING:
+    from patrec.kernels.assembling import Runner
     from patrec.recognizer.estimator import Recognizer
 
-MOST_ROWS = 32
-_MOST_WITHOUT_ALARM = 2  # more rows are examined for drift, which is the long path's work
+MOST_ROWS = 32  # with many more, the long path's blocks and threads are quicker
+MOST_WITHOUT_ALARM = 2  # more rows are examined for drift
 _ROWS_AT_ONCE = 256  # so that Ctrl-C is heard
 _GIVEN = (np.ndarray, list, tuple, pd.DataFrame)
 
@@ -43,13 +42,17 @@ class Decisions(NamedTuple):
     gaps: IntArray
 
 
-def quick_decisions(model: "Recognizer", X: FloatArray) -> Decisions | None:
+_FORCED = ("best", "posteriors", "gaps")
+
+
+def quick_decisions(model: "Recognizer", X: Any) -> Decisions | None:
     """Without pandas, notes or the drift alarm; None if the model has no short path.
 
     X is rows × `model.columns_.used`, with the numbers that `program.Column` describes.
     """
-    path = _path_of(model)
-    if path is None or (runner := path.deciding(model)) is None:
+    if (path := _path_of(model)) is None:
+        return None
+    if (runner := path.runner(model, Decisions._fields)) is None:
         return None
     X = np.array(X, np.float64, order="C")
     if len(X) <= _ROWS_AT_ONCE:
@@ -57,7 +60,8 @@ def quick_decisions(model: "Recognizer", X: FloatArray) -> Decisions | None:
     else:
         results = np.vstack([runner.results(X[rows])[0] for rows in blocks(len(X), _ROWS_AT_ONCE)])
     best, status, gaps = results.take((0, 1, -1), axis=1).T.astype(np.intp)
-    return Decisions(best, status, *results.T[2:5], results[:, 5:-1], gaps)  # type: ignore[call-arg]
+    confidence, risk, typicality = results.T[2:5].copy()
+    return Decisions(best, status, confidence, risk, typicality, results[:, 5:-1], gaps)
 
 
 def quick_classes(model: "Recognizer", X: Any) -> Array | None:
@@ -72,9 +76,9 @@ def quick_posteriors(model: "Recognizer", X: Any) -> FloatArray | None:
     return None if results is None else results[:, 1:-1].copy()
 
 
-def quick_table(model: "Recognizer", X: Any) -> pd.DataFrame | None:
-    """What `Recognizer.decide` gives."""
-    if not _are_few(X, _MOST_WITHOUT_ALARM) or (path := _path_of(model)) is None:
+def quick_table(model: "Recognizer", X: Any, most_rows: int = MOST_ROWS) -> pd.DataFrame | None:
+    """What `Recognizer.decide` gives, but for the drift alarm."""
+    if not _are_few(X, most_rows) or (path := _path_of(model)) is None:
         return None
     rows = path.rows.of(X)
     if rows is None or (decisions := quick_decisions(model, rows)) is None or decisions.gaps.any():
@@ -83,10 +87,10 @@ def quick_table(model: "Recognizer", X: Any) -> pd.DataFrame | None:
 
 
 def _forced(model: "Recognizer", X: Any) -> FloatArray | None:
-    """The best class, the posteriors and 0, side by side."""
+    """The outputs `_FORCED`, side by side."""
     if not _are_few(X, MOST_ROWS) or (path := _path_of(model)) is None:
         return None
-    if (rows := path.rows.of(X)) is None or (runner := path.forcing(model)) is None:
+    if (rows := path.rows.of(X)) is None or (runner := path.runner(model, _FORCED)) is None:
         return None
     results, gaps = runner.results(rows)
     return None if gaps else results
@@ -101,29 +105,23 @@ class _Path:
 
     def __init__(self, model: "Recognizer") -> None:
         self.ensemble, self.rule, self.columns = model.ensemble_, model.rule_, model.columns_
-        self.parts = vars(model).get("parts_")
-        self.is_of_rows = model.parts.kind == "table" and model.parts.chain is None
-        self._runners: dict[bool, Runner | None] = {}
+        self.parts, parts = vars(model).get("parts_"), model.parts
+        self.is_open = parts.kind == "table" and parts.chain is None and parts.amounts is None
+        self._runners: dict[tuple[str, ...], Runner | None] = {}
 
     @cached_property
     def rows(self) -> PlainRows:
         return PlainRows(self.columns)
 
-    def forcing(self, model: "Recognizer") -> Runner | None:
-        if False not in self._runners:
-            self._runners[False] = _runner(model, ("best", "posteriors", "gaps"), fills=False)
-        return self._runners[False]
-
-    def deciding(self, model: "Recognizer") -> Runner | None:
-        if True not in self._runners:
-            self._runners[True] = (
-                None if model.parts.amounts else _runner(model, OUTPUTS, fills=True)
-            )
-        return self._runners[True]
+    def runner(self, model: "Recognizer", outputs: tuple[str, ...]) -> "Runner | None":
+        if outputs not in self._runners:
+            self._runners[outputs] = _runner(model, outputs)
+        return self._runners[outputs]
 
     def table(self, decisions: Decisions, index: "pd.Index[Any]") -> pd.DataFrame:
         labels, classes, statuses, names = self._cells
-        decision = np.where(decisions.status == 0, labels[decisions.best], None)  # type: ignore[call-overload]
+        decision = labels[decisions.best]
+        decision[decisions.status != 0] = None
         columns = [
             pd.Series(decision, index, dtype=object, copy=False),
             statuses.take(decisions.status),
@@ -158,11 +156,15 @@ def _path_of(model: "Recognizer") -> _Path | None:
         if not fitted.keys() >= {"ensemble_", "rule_", "columns_"}:
             return None
         path = _PATHS[model] = _Path(model)
-    return path if path.is_of_rows else None
+    return path if path.is_open else None
 
 
-def _runner(model: "Recognizer", outputs: tuple[str, ...], fills: bool) -> Runner | None:
+def _runner(model: "Recognizer", outputs: tuple[str, ...]) -> "Runner | None":
+    # Imported late, since training and the commands on files never come here.
+    from patrec.kernels.assembling import Runner
+    from patrec.recognizer.lowering import lower
+
     try:
-        return Runner(lower(model, outputs, fills=fills))
+        return Runner(lower(model, outputs, fills=outputs != _FORCED))
     except InputError:
         return None
