@@ -25,7 +25,8 @@ _OURS: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()  # whether pyplot mana
 
 def blank_axes(width: float = WIDTH, projection: Literal["3d"] | None = None) -> Axes:
     """Axes without pyplot, in a figure `width` inches wide whose height the plot on them sets."""
-    figure = Figure((width, 4), layout="none")
+    figure = Figure((width, 4))
+    figure.set_layout_engine("none")
     FigureCanvasAgg(figure)
     _OURS[figure] = False
     return figure.add_subplot(projection=projection)
@@ -97,7 +98,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, Any]]) -> None:
     """Under the axes, if the figure makes room there. Call after `titles`."""
     if not entries:
         return
-    is_roomy = _is_ours(ax) or ax.figure.get_layout_engine() is not None  # type: ignore[union-attr]
+    is_roomy = _is_ours(ax) or ax.figure.get_layout_engine() is not None
     letters = 0.85 * room(ax) / (EM * SMALL)
     names = shortened(
         (name for _, name in entries), max(letters / (1 + (len(entries) > 4)) - 6, 12)

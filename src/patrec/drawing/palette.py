@@ -24,6 +24,7 @@ def dots(place: int, size: float = 5) -> dict[str, Any]:
     return {"color": colour_of(place), "marker": marker, "ms": size, "ls": "none"} | edge
 
 
-def stroke(place: int) -> dict[str, Any]:
+def stroke(place: int, **changes: Any) -> dict[str, Any]:
     """Arguments of `Axes.plot` for the curve of a class."""
-    return dots(place, 6) | {"ls": _DASHES[place % len(_DASHES)], "lw": 1.7, "markevery": 0.25}
+    line = {"ls": _DASHES[place % len(_DASHES)], "lw": 1.7, "markevery": 0.25}
+    return {**dots(place, 6), **line, **changes}

@@ -48,7 +48,7 @@ def counts_plot(labels: Labels, noun: str, ax: Axes | None) -> Axes:
         notes.append(f"The {half} largest and {half} smallest of {len(counts):,} {noun}.")
     notes.append(f"{lacking:,} more have none." * (lacking > 0))
     names, texts = [labels.names[at] for at in places], [f"{n:,}" for n in counts[places]]
-    bars(ax, names, counts[places], list(map(colour_of, places)), texts)
+    bars(ax, names, counts[places], list(map(colour_of, places.tolist())), texts)
     titles(ax, "samples", notes=notes)
     return finished(ax, height_for(len(places)))
 

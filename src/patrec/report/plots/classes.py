@@ -34,7 +34,12 @@ def in_order(classes: Any) -> list[Any]:
 
 def places_of(classes: Any) -> IntArray:
     """The place of each of these classes among the colours."""
-    return pd.Index(in_order(classes), object).get_indexer(pd.Index(list(classes), object))
+    return _places(list(classes), in_order(classes))
+
+
+def _places(some: list[Any], among: list[Any]) -> IntArray:
+    place_of = {name: place for place, name in enumerate(among)}
+    return np.array([place_of[name] for name in some], np.int64)
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Labels:
         if names and seen:
             seen = list(as_trained(np.array(seen, object), np.asarray(classes)))
         names += in_order(set(seen) - set(names))
-        places = pd.Index(names, object).get_indexer(pd.Index(seen, object))
+        places = _places(seen, names)
         return cls(names, np.append(places, -1)[codes])
 
     @property
@@ -69,7 +74,7 @@ class Labels:
         """The places of the largest classes, and a note if there are more."""
         present = self.present
         kept = np.sort(present[np.argsort(-self.counts[present], kind="stable")[:most]])
-        more = f"In colour: the {most} largest of {len(present):,} classes."
+        more = f"In colour: {most} of {len(present):,} classes, by size."
         return kept, more * (len(present) > most)
 
     def sample(self, most: int = MOST_POINTS) -> tuple[IntArray, str]:
@@ -121,7 +126,8 @@ def scatter(ax: Axes, points: FloatArray, labels: Labels, **more: Any) -> Entrie
 
 
 def key(**style: Any) -> Line2D:
-    return Line2D([], [], **(style | {"markevery": None}))
+    style.pop("markevery", None)
+    return Line2D([], [], **style)
 
 
 def tag_classes(ax: Axes, points: FloatArray, labels: Labels) -> Axes:
@@ -140,7 +146,7 @@ def tag(
     ax.get_xlim()  # settles the limits
     ax.apply_aspect()
     dpi, taken = ax.figure.dpi, np.empty((0, 4))
-    frame = ax.bbox.extents.reshape(2, 2)
+    frame = ax.bbox.get_points()
     for point, name, colour in zip(points, shortened(names, most), colours, strict=True):
         half = np.array([width_of(name) * EM * SMALL / 2 + 0.03, 0.095]) * dpi
         for shift in 0, 2, -2:
@@ -149,7 +155,7 @@ def tag(
             if not (abs(taken[:, :2] - middle) < taken[:, 2:] + half).all(axis=1).any():
                 taken = np.vstack([taken, np.r_[middle, half]])
                 box = {"boxstyle": "square,pad=0.12", "fc": "#ffffffd9", "ec": colour, "lw": 0.9}
-                look = {"ha": "center", "va": "center", "color": INK, "bbox": box, "zorder": 6}
+                look: dict[str, Any] = {"ha": "center", "va": "center", "c": INK, "zorder": 6}
                 x, y = ax.transData.inverted().transform(middle)
-                ax.text(x, y, name, in_layout=False, **look, **plain(name, size=SMALL))
+                ax.text(x, y, name, in_layout=False, bbox=box, **look, **plain(name, size=SMALL))
                 break

@@ -57,14 +57,14 @@ def confusion(scores: Any, *, ax: Axes | None = None) -> Axes:
     rows, columns = np.searchsorted(kept, rows[down]), np.searchsorted(kept, columns[across])
 
     letters = room(ax) / (EM * SMALL)
-    names = shortened(classes[kept], max(0.28 * letters, 10))
+    names = shortened(classes[kept], max(0.27 * letters, 10))
     widest = max(map(width_of, names))
-    cell = (letters - widest - 10) / max(len(columns), 1)
+    cell = (letters - widest - (11 if len(columns) <= _MOST_WRITTEN else 21)) / len(columns)
     heads, every = names, 1
-    if widest > cell - 1:  # the columns go by the numbers of the rows
+    if widest > cell - 0.6:  # the columns go by the numbers of the rows
         heads = [str(place + 1) for place in range(len(names))]
-        names = [f"{name}  {head}" for name, head in zip(names, heads, strict=True)]
-        every = 1 if cell > 3.4 or len(columns) <= _MOST_WRITTEN else 5 if cell > 1 else 10
+        names = [f"{name} ({head})" for name, head in zip(names, heads, strict=True)]
+        every = 1 if cell > 3 or len(columns) <= _MOST_WRITTEN else 5 if cell > 0.9 else 10
     name_ticks(ax.yaxis, np.arange(len(rows)), [names[at] for at in rows])
     ticks = np.arange(min(every, len(columns)) - 1, len(columns), every)
     name_ticks(ax.xaxis, ticks, [heads[at] for at in columns[ticks]])
@@ -91,7 +91,9 @@ def confusion(scores: Any, *, ax: Axes | None = None) -> Axes:
     else:
         marks = {"ticks": np.sqrt([0.01, 0.1, 0.5, 1]), "format": _as_share}
         colour_bar(ax, shades, "share of the true class", **marks)
-    titles(ax, "decided", "true", notes)
+    if new := np.setdiff1d(rows, columns).size * (not is_table):
+        notes.append(f"Never trained: the last {'class' if new == 1 else f'{new} classes'}.")
+    titles(ax, "decided" if is_table else "forced choice", "true", notes)
     return finished(ax, max(len(rows) * LINE * 0.9, min(0.6 * len(rows), 3.1)))
 
 

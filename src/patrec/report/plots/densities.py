@@ -67,7 +67,7 @@ def density(
             colour = colour_of(place) if place >= 0 else GREY
             ax.plot(own, np.full(len(own), 0.025), "|", c=colour, mew=0.6, transform=rug)
         for name, style, height in zip(models, styles, heights, strict=True):
-            line = ax.plot(grid[0], height, **(stroke(style) | {"marker": ""}))[0]
+            line = ax.plot(grid[0], height, **stroke(style, marker=""))[0]
             entries.append((line, "density" if name is None else name))
         ax.set(xlim=tuple(plane.limits[0]), ylim=(0, None))
         titles(ax, plane.names[0], "density", [plane.shown.note, note])
@@ -75,7 +75,7 @@ def density(
         return finished(ax, 2.5)
     entries = scatter(ax, plane.points, labels)
     for name, style, height in zip(models, styles, heights, strict=True):
-        levels, look = _levels(height), stroke(style) | {"marker": "", "lw": 1.2}
+        levels, look = _levels(height), stroke(style, marker="", lw=1.2)
         if len(levels) and len(models) == 1:
             shades = [(colour_of(style), 0.1 * (1 + at)) for at in range(len(levels))]
             ax.contourf(*grid, height, [*levels, 2 * height.max()], colors=shades, zorder=0)

@@ -37,13 +37,13 @@ class Shown:
     ) -> Self:
         X, y, _, _ = unpacked(X, y, None)
         require(
-            hasattr(X, "__len__") and not isinstance(X, str | Mapping) and np.iterable(X),
+            hasattr(X, "__len__") and not isinstance(X, str | Mapping | set) and np.iterable(X),
             f"X must be a table, a list of recordings or a Dataset, not {type(X).__name__}.",
         )
         require(not hasattr(X, "toarray"), "X is sparse. Give X.toarray(), or some of its rows.")
         require(len(X) > 0, "X has no samples.")
         X = X.to_frame() if isinstance(X, pd.Series) and X.dtype != object else X
-        first = None if isinstance(X, pd.DataFrame) else next(iter(X))
+        first: Any = None if isinstance(X, pd.DataFrame) else next(iter(X))
         require(not isinstance(first, str), "Strings cannot be drawn so. Give numbers.")
         labels = Labels.of(y, len(X), classes)
         rows, note = labels.sample(most)
@@ -87,6 +87,11 @@ class Shown:
 def _frame(values: Any) -> pd.DataFrame:
     if isinstance(values, pd.DataFrame):
         return values
+    shapes = {np.shape(row) for row in (values[:1] if isinstance(values, np.ndarray) else values)}
+    require(
+        len(shapes) <= 1 and all(len(shape) <= 1 for shape in shapes),
+        "X must be rows of one length, or recordings of steps × channels.",
+    )
     table = pd.DataFrame(values).infer_objects()
     return table.set_axis([f"x{place + 1}" for place in range(table.shape[1])], axis=1)
 

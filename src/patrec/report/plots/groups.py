@@ -79,7 +79,7 @@ def drift(times: Any, shares: Mapping[str, Any], *, ax: Axes | None = None) -> A
     entries: Entries = []
     for place, (title, values) in enumerate(curves.items()):
         means = pd.Series(values[known]).groupby(bins).mean().to_numpy()
-        entries.append((ax.plot(x, means, **(stroke(place) | {"markevery": 1}))[0], title))
+        entries.append((ax.plot(x, means, **stroke(place, markevery=1))[0], title))
     if are_shares := not any((abs(each - 0.5) > 0.5).any() for each in curves.values()):
         ax.set_ylim(-0.04, 1.04)
         in_percent(ax.yaxis)

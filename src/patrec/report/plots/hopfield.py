@@ -75,7 +75,7 @@ def patterns(
     ax = axes(ax)
     unit = min((room(ax) - 0.25) / (columns * (wide + gap)), 2.2 / high)  # inches for a value
     head = gap if names is None else max(int(np.ceil(0.26 / unit)), gap)
-    low, top = np.nanmin(values), np.nanmax(values)
+    low, top = float(np.nanmin(values)), float(np.nanmax(values))
     low, top = (-1, 1) if -1 <= low < 0 and top <= 1 else (min(low, 0), max(top, 1e-300))
     greys = (0.92 - 0.8 * (pictures - low) / (top - low))[..., None].repeat(3, axis=3)
     greys[np.isnan(pictures)] = 0.9, 0.62, 0

@@ -44,17 +44,16 @@ def training_curve(model: Any, *, step: int | None = None, ax: Axes | None = Non
     entries: Entries = []
     for place, (name, (x, values, _, _, at)) in enumerate(curves.items()):
         kept = thinned(values, 1000)
-        marks = (
-            {"markevery": 1, "ms": 5} if len(x) <= 30 else {"marker": ""} if name is None else {}
-        )
-        line = ax.plot(x[kept], values[kept], **(stroke(place) | marks))[0]
+        marks: dict[str, Any] = {"marker": ""} if name is None else {}
+        marks = {"markevery": 1, "ms": 5} if len(x) <= 30 else marks
+        line = ax.plot(x[kept], values[kept], **stroke(place, **marks))[0]
         entries.append((line, "training" if name is None else name))
         if at is not None:
             ax.plot(x[at], values[at], "o", ms=11, mfc="none", mec=RED, mew=2)
     drawn = [each[1] for each in curves.values()]
     if len(held_out := getattr(model, "validation_loss_curve_", ())):
         kept = thinned(held_out := np.asarray(held_out), 1000)
-        line = ax.plot(kept + 1, held_out[kept], **(stroke(1) | {"marker": ""}))[0]
+        line = ax.plot(kept + 1, held_out[kept], **stroke(1, marker=""))[0]
         best = ax.axvline(model.kept_epoch_, color=GREY, lw=1, ls=":")
         entries += [(line, "held out"), (best, "kept")]
         drawn.append(held_out)
@@ -67,7 +66,7 @@ def training_curve(model: Any, *, step: int | None = None, ax: Axes | None = Non
 
 def _progress(model: Any, step: int | None) -> tuple[FloatArray, FloatArray, str, str, int | None]:
     """The curve's x and y, their names, and the place on it of the step."""
-    fitted(model, ["loss_curve_", "history_", "trace"], "a network, or a model with history_")
+    fitted(model, ["loss_curve_", "history_", "trace"], "a BP network, or a model with history_")
     if len(losses := np.asarray(getattr(model, "loss_curve_", ()), float)):
         at = None
         if step is not None and getattr(model, "history_", None):
@@ -92,7 +91,7 @@ def _progress(model: Any, step: int | None) -> tuple[FloatArray, FloatArray, str
             at,
         )
     if "epoch" not in history[-1]:
-        raise InputError(f"The steps of a {type(model).__name__} have no error to draw.")
+        raise InputError(f"The steps of this {type(model).__name__} have no error to draw.")
     epochs = np.array([each["epoch"] for each in history])  # a step for each correction
     counts = np.bincount(epochs - epochs.min()).astype(float)
     at = None if at is None else int(epochs[at] - epochs.min())
@@ -128,7 +127,9 @@ def learning_curve(
     y = pd.Series(y[rows]).infer_objects().to_numpy()
     random = np.random.default_rng(0)
     values = Shown.of(rows_of(X, rows), None, most=len(rows)).table(with_text=True)[0]
-    ties = [None if each is None else each[rows] for each in (units, time_numbers(times, len(X)))]
+    ties: list[Any] = [
+        None if each is None else each[rows] for each in (units, time_numbers(times, len(X)))
+    ]
     split = choose_split(values, places, ties[0], 3, 0, ties[1])
     # In this order every start has the classes in proportion, after two of each.
     order = random.permutation(len(rows))
@@ -158,7 +159,7 @@ def learning_curve(
     ax = axes(ax)
     entries: Entries = []
     for place, name in enumerate(["held-out samples", "training samples"]):
-        shares, style = found[:, :, place], stroke(place) | {"markevery": 1}
+        shares, style = found[:, :, place], stroke(place, markevery=1)
         ax.fill_between(
             counts, shares.min(1), shares.max(1), color=style["color"], alpha=0.15, lw=0
         )

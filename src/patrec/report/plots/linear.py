@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-untyped]
 
 from patrec.arrays import FloatArray
 from patrec.classify.linear import sides_of_planes
@@ -32,9 +32,9 @@ def discriminant_lines(
     entries = scatter(ax, plane.points, plane.shown.labels)
     spans = np.diff(plane.limits).ravel()
     for each, name, style in zip(weights, names, styles, strict=True):
-        look = (
-            stroke(style) | {"marker": ""} | ({"color": INK, "ls": "-"} if len(names) == 1 else {})
-        )
+        look = stroke(style, marker="")
+        if len(names) == 1:
+            look.update(color=INK, ls="-")
         entries.append((key(**look), name))
         if len(ends := _section(each, plane.limits)):
             ax.plot(*ends.T, **look)
@@ -117,7 +117,7 @@ def _functions(model: Any, as_borders: bool) -> tuple[FloatArray, list[str], lis
     """Each function's weights and constant, its name and its style; and a note on the rest."""
     weights, count = np.c_[np.atleast_2d(model.coef_), model.intercept_], len(model.classes_)
     classes, places = shortened(model.classes_, 10), places_of(model.classes_).tolist()
-    scheme = getattr(model, "scheme", "ovo" if hasattr(model, "support_") else "argmax")
+    scheme: Any = getattr(model, "scheme", "ovo" if hasattr(model, "support_") else "argmax")
     sides = sides_of_planes(scheme, count)
     if hasattr(model, "support_") and count > 2:  # an SVM's are positive for the first class
         weights = -weights

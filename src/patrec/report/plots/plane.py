@@ -70,7 +70,7 @@ class Plane:
         return [self.shown.note, "The other features are held at their middle values." * is_cut]
 
     def grid(self, count: int) -> list[FloatArray]:
-        return list(np.meshgrid(*(np.linspace(*each, count) for each in self.limits)))
+        return list(np.meshgrid(*(np.linspace(low, high, count) for low, high in self.limits)))
 
     def samples_at(self, *coordinates: FloatArray) -> Any:
         """What the model takes, for these points of the plane."""
@@ -90,7 +90,7 @@ class Plane:
     def finished(self, ax: Axes, entries: Entries, notes: list[str] | None = None) -> Axes:
         """Like ranges get the same scale on both axes, so that distances and angles look true."""
         ax.set(xlim=tuple(self.limits[0]), ylim=tuple(self.limits[1]))
-        across, up = np.diff(self.limits).ravel()
+        across, up = np.diff(self.limits).ravel().tolist()
         if is_true := 0.45 < up / across < 1.25:
             ax.set_aspect("equal")
         titles(ax, self.names[0], self.names[1], self.notes if notes is None else notes)

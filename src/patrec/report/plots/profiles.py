@@ -1,5 +1,6 @@
 """What the samples of each class look like."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,8 @@ def traces(
     groups = [(at, np.flatnonzero(labels.places == at)) for at in kept]
     groups.insert(0, (-1, np.flatnonzero(~np.isin(labels.places, kept))))
     entries: Entries = []
-    drawn, each = 0, _MOST_TRACES // (len(kept) + bool(len(groups[0][1])))
+    is_jagged = not shown.are_recordings and len(names) > _MOST_SPOKES
+    drawn, each = 0, _MOST_TRACES // (1 + is_jagged) // (len(kept) + bool(len(groups[0][1])))
     for place, rows in groups:
         some = rows[np.linspace(0, len(rows) - 1, min(len(rows), each)).astype(int)]
         colour = colour_of(place) if place >= 0 else GREY
@@ -64,10 +66,15 @@ def traces(
         drawn += len(some)
         if place >= 0:
             gaps = abs(values[rows] - quantiles(values[rows], [0.5]))
-            typical = rows[np.nan_to_num(gaps, nan=np.nanmax(abs(values))).sum(axis=1).argmin()]
+            typical = rows[
+                np.nan_to_num(gaps, nan=float(np.nanmax(abs(values)))).sum(axis=1).argmin()
+            ]
             bold = _line(curves[typical])
             every = max(len(bold) // 5, 1)
-            ax.plot(*bold.T, **(stroke(place) | {"markevery": (int(place) % every, every)}))
+            ax.plot(
+                *bold.T,
+                **stroke(place, markevery=(int(place) % every, every), lw=1.7 - 0.6 * is_jagged),
+            )
             entries.append((key(**stroke(place)), labels.names[place]))
     ax.autoscale_view()
     in_whole_numbers(ax.xaxis)
@@ -84,6 +91,16 @@ def traces(
 def _line(values: FloatArray) -> FloatArray:
     steps = thinned(values, _MOST_STEPS)
     return np.column_stack([steps + 1, values[steps]])
+
+
+def _folded(names: list[Any], letters: float, most_lines: int) -> list[str]:
+    """Each name whole on a few lines, or else shortened to one."""
+    texts = shortened(names, letters)
+    for at, whole in enumerate(shortened(names, 3 * letters)):
+        lines = textwrap.wrap(whole, max(int(letters), 1), break_long_words=False)
+        if len(lines) <= most_lines and max(map(width_of, lines)) <= letters:
+            texts[at] = "\n".join(lines)
+    return texts
 
 
 def radar(
@@ -121,16 +138,17 @@ def radar(
     ax.add_collection(LineCollection(list(shapes[len(kept) :]), colors=GREY, lw=0.5, alpha=0.3))
     entries: Entries = []
     for place, shape in zip(kept, shapes, strict=False):
-        line = ax.plot(*shape.T, **(stroke(place) | {"markevery": 1, "ms": 5}))[0]
+        line = ax.plot(*shape.T, **stroke(place, markevery=1, ms=5))[0]
         entries.append((line, labels.names[place]))
-    texts = shortened((names[at] for at in chosen), 0.22 * room(ax) / (EM * SMALL))
+    lines = 2 if len(chosen) <= _SPOKES else 1
+    texts = _folded([names[at] for at in chosen], 0.22 * room(ax) / (EM * SMALL), lines)
     for (x, up), text in zip(spokes, texts, strict=True):
         side = "center" if abs(x) < 0.01 else "left" if x > 0 else "right"
-        lift = 1.2 if side == "center" else 1.08
+        lift = 1.24 if side == "center" else 1.08
         ax.text(1.06 * x, lift * up, text, ha=side, va="center", **plain(text, size=SMALL))
-    ax.set(xlim=(-2, 2), ylim=(-1.3, 1.3), aspect="equal", xticks=[], yticks=[], frame_on=False)
+    ax.set(xlim=(-2, 2), ylim=(-1.38, 1.38), aspect="equal", xticks=[], yticks=[], frame_on=False)
     fewer = f"The {len(chosen)} most telling of {len(names):,} features."
     notes = ["Medians; each spoke runs from low to high.", note, shown.note]
     titles(ax, notes=[*notes, fewer * (features is None and len(chosen) < len(names))])
     legend(ax, entries)
-    return finished(ax, 0.62 * room(ax))
+    return finished(ax, 0.66 * room(ax))

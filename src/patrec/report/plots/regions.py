@@ -12,6 +12,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
+from sklearn.base import is_regressor
 
 from patrec.arrays import Array, BoolArray, FloatArray, IntArray
 from patrec.decide.rule import UNCERTAIN, UNKNOWN
@@ -46,7 +47,7 @@ def decision_regions(
     """
     fitted(model, ["predict", "labels_"], "a fitted classifier or clusterer")
     require(
-        hasattr(model, "classes_") or not hasattr(model, "score") or _is_clusterer(model),
+        not (hasattr(model, "__sklearn_tags__") and is_regressor(model)),
         f"This plot takes a classifier or clusterer, not {type(model).__name__}.",
     )
     then, classes = at_step(model, step), getattr(model, "classes_", None)
@@ -105,18 +106,13 @@ def _like_classes(clusters: IntArray, count: int, labels: Labels) -> IntArray:
     return colours
 
 
-def _is_clusterer(model: Any) -> bool:
-    last = model[-1] if hasattr(model, "steps") else model
-    return hasattr(last, "fit_predict") or hasattr(last, "cluster_centers_")
-
-
 class _ByNearest:
     """For a clusterer that labels only its own samples: the cluster of the nearest."""
 
     def __init__(self, model: Any, plane: Plane) -> None:
         require(
             len(model.labels_) == plane.shown.total,
-            f"A {type(model).__name__} labels only its own samples. Give the X of its fit.",
+            f"This {type(model).__name__} labels only its own samples. Give the X of its fit.",
         )
         self._tree = KDTree(numbers(plane.table, "X"))
         self._labels = np.asarray(model.labels_)[plane.shown.rows]
@@ -145,7 +141,8 @@ def _refined(answers: Callable[[FloatArray, FloatArray], IntArray], plane: Plane
     codes, asked = np.zeros((side, side), np.int64), np.ones((side, side), bool)
     for turn in range(_HALVINGS + 1 if side == _COARSE else 2):
         if turn:
-            codes, asked = (each.repeat(2, 0).repeat(2, 1) for each in (codes, _borders(codes)))
+            asked = _borders(codes).repeat(2, 0).repeat(2, 1)
+            codes = codes.repeat(2, 0).repeat(2, 1)
         if asked.any():
             cells = np.argwhere(asked)[:, ::-1]
             x, y = (plane.limits[:, 0] + (cells + 0.5) / len(codes) * np.diff(plane.limits).T).T

@@ -66,9 +66,14 @@ def u_matrix(som: Any, *, step: int | None = None, ax: Axes | None = None) -> Ax
     return ax
 
 
+def _pairs(som: Any) -> IntArray:
+    rows, columns = som.hits_.shape
+    return Lattice(rows, columns, som.topology_).pairs
+
+
 def _hearts(som: Any, owners: IntArray, won: IntArray) -> IntArray:
     """For each class, the unit nearest to the middle of its largest patch."""
-    pairs, count = Lattice(*som.hits_.shape, som.topology_).pairs, len(owners)
+    pairs, count = _pairs(som), len(owners)
     pairs = pairs[owners[pairs[:, 0]] == owners[pairs[:, 1]]]
     patches = connected_components(coo_array((np.ones(len(pairs)), pairs.T), (count, count)))[1]
     hits, places, hearts = np.bincount(patches, som.hits_.ravel()), som.positions_, []
@@ -97,7 +102,7 @@ def som_lattice(
     ax = axes(ax)
     entries = [] if X is None else scatter(ax, plane.points, plane.shown.labels, alpha=0.55)
     units, places = weights[:, plane.columns], som.positions_
-    pairs = Lattice(*som.hits_.shape, som.topology_).pairs
+    pairs = _pairs(som)
     pairs = pairs[np.hypot(*(places[pairs[:, 0]] - places[pairs[:, 1]]).T) < 1.01]  # no diagonals
     # One path with breaks is written far faster than a line for each pair.
     path = np.concatenate([units[pairs], np.full((len(pairs), 1, 2), np.nan)], axis=1)

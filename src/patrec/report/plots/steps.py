@@ -53,7 +53,7 @@ def at_step(model: Any, step: int | None) -> Any:
             where = slice(first, first + np.size(each["intercept"]))
             then.coef_[where], then.intercept_[where] = each["coef"], each["intercept"]
         return then
-    centres = state.get("centers", state.get("means"))
+    centres: Any = state.get("centers", state.get("means"))
     if "covariances" in state and not hasattr(model, "classes_"):
         spreads = list(state["covariances"])
         if getattr(model, "covariance_type", "") == "tied" and np.ndim(spreads) == 2:
@@ -68,5 +68,5 @@ def at_step(model: Any, step: int | None) -> Any:
         then.weights_ = state["weights"]
         return then
     raise InputError(
-        f"The steps of a {type(model).__name__} do not hold the whole model. Leave step out."
+        f"The steps of this {type(model).__name__} do not hold the whole model. Leave step out."
     )

@@ -54,7 +54,8 @@ def parse_tree(parse: Any, *, ax: Axes | None = None) -> Axes:
     ax.plot(xs.ravel(), ys.ravel(), color=GREY, lw=0.9)
     is_cut = False
     for place, (node, _, depth) in enumerate(nodes):
-        text, look = names[_symbol(node)], {"ha": "center", "va": "center", "color": BLUE}
+        text = names[_symbol(node)]
+        look: dict[str, Any] = {"ha": "center", "va": "center", "color": BLUE}
         if not isinstance(node, Tree):
             look |= {"color": INK, "weight": "bold"}
         elif place not in opened:
