@@ -97,7 +97,7 @@ def _folded(names: list[Any], letters: float, most_lines: int) -> list[str]:
     """Each name whole on a few lines, or else shortened to one."""
     texts = shortened(names, letters)
     for at, whole in enumerate(shortened(names, 3 * letters)):
-        lines = textwrap.wrap(whole, max(int(letters), 1), break_long_words=False)
+        lines = textwrap.wrap(whole, max(int(0.87 * letters), 1), break_long_words=False)
         if len(lines) <= most_lines and max(map(width_of, lines)) <= letters:
             texts[at] = "\n".join(lines)
     return texts
