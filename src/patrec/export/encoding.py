@@ -4,6 +4,7 @@ A table takes a fifth of the flash that a loop for each step would, and its size
 the compiler.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -83,7 +84,7 @@ class Code:
     def __init__(self, program: Program, window_program: Program | None = None) -> None:
         self.statuses, self.scratch_start = program.statuses, 0
         self.pools: dict[str, Pool] = {}
-        self.matrices: dict[str, list[Pool]] = {"DENSE": [], "DISTANCES": []}
+        self.loops: dict[str, set[str]] = defaultdict(set)
         self.functions: dict[str, str] = {}  # the C expression for each
         self.calls: dict[str, list[str]] = {}  # the operations that each call serves
         self.tables: dict[str, list[list[Word]]] = {}
@@ -139,10 +140,13 @@ class Code:
             case op.Join():
                 return [word for part in step.parts for word in (self._operand(part), part.size)]
             case op.Dense():
-                return [self._matrix("DENSE", step.matrix), doubles(step.x), step.x.size]
+                self._loop("DENSE", "OVER_ROWS", "PRODUCT", matrix=step.matrix)
+                return [stored(step.matrix), doubles(step.x), step.x.size]
             case op.Distances():
-                return [self._matrix("DISTANCES", step.points), doubles(step.x), step.x.size]
+                self._loop("DISTANCES", "OVER_ROWS", "SQUARED_DIFFERENCE", matrix=step.points)
+                return [stored(step.points), doubles(step.x), step.x.size]
             case op.Sparse():
+                self._loop("SPARSE", "OVER_ENTRIES", places=step.places, weights=step.weights)
                 return [*map(stored, (step.starts, step.places, step.weights)), doubles(step.x)]
             case op.Smallest():
                 return [doubles(step.x), step.x.size]
@@ -191,11 +195,12 @@ class Code:
         pool = self.pools.setdefault(values.dtype.name, Pool(values.dtype.name))
         return _word(pool.home, pool.start_of(values), values.size)
 
-    def _matrix(self, user: str, values: Array) -> str:
-        word, pool = self._stored(values), self.pools[values.dtype.name]
-        if not any(each is pool for each in self.matrices[user]):
-            self.matrices[user].append(pool)
-        return word
+    def _loop(self, user: str, macro: str, *more: str, **arrays: Array) -> None:
+        """Ask for a copy of a hot loop for the types of these arrays."""
+        types = {name: values.dtype.name for name, values in arrays.items()}
+        fits = " && ".join(f"{name}.home == {_HOMES[dtype]}" for name, dtype in types.items())
+        arguments = [*(literals.C_TYPES[dtype] for dtype in types.values()), *more]
+        self.loops[user].add(f"if ({fits}) {macro}({', '.join(arguments)})")
 
 
 def _word(home: str, start: int, size: int) -> str:

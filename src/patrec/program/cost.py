@@ -22,7 +22,7 @@ _CODE: dict[type[op.Operation], int] = {
     op.Join: 400,
     op.Reduce: 800,
     op.Dense: 300,
-    op.Sparse: 700,
+    op.Sparse: 300,
     op.Distances: 300,
     op.Smallest: 800,
     op.Rank: 600,
@@ -81,10 +81,15 @@ def _scratch(step: op.Operation) -> int:
 
 
 def _code_bytes(work: list[op.Operation]) -> int:
-    loops = {(op.Dense, each.matrix.dtype) for each in work if isinstance(each, op.Dense)}
-    others = {(op.Distances, each.points.dtype) for each in work if isinstance(each, op.Distances)}
+    loops: set[tuple[object, ...]] = set()
+    for each in work:
+        match each:
+            case op.Dense(matrix=matrix) | op.Distances(points=matrix):
+                loops.add((type(each), matrix.dtype))
+            case op.Sparse():
+                loops.add((each.places.dtype, each.weights.dtype))
     kinds = sum(_CODE.get(kind, 0) for kind in {*map(type, work)})
-    return _MACHINE + kinds + _ROW_LOOP * (len(loops) + len(others))
+    return _MACHINE + kinds + _ROW_LOOP * len(loops)
 
 
 def _constant_bytes(program: Program) -> int:

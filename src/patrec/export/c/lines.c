@@ -4,8 +4,6 @@
 
 #define MOST_LINES 200 /* above the header, and within a row whose cells hold line breaks */
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-
 /* The file in hand, and its row in hand: as it was written, and cut into cells. */
 static struct {
     FILE *file;
@@ -62,6 +60,8 @@ static void append(int c) {
         fail("is longer than the limit of %lu bytes. Check the line ends, or raise LONGEST_LINE.",
              (unsigned long)LONGEST_LINE);
     in.text[in.length++] = (char)c;
+    /* A byte order mark. Files that were joined may have one each. */
+    if (c == 0xbf && in.length >= 3 && !memcmp(in.text + in.length - 3, "\xef\xbb", 2)) in.length -= 3;
 }
 
 /* Add a line to the text in hand. It ends in LF, CRLF or CR. Gives 0 at the end of the file. */
@@ -71,6 +71,7 @@ static int append_line(void) {
     if (c == EOF && !ferror(in.file)) return 0;
     for (; c != EOF && c != '\n' && c != '\r'; c = getc(in.file)) {
         if (c == 0) fail("holds a zero byte, as UTF-16 and binary files do. Save it as UTF-8 CSV.");
+        if (c == 0x1b) fail("holds a terminal's colour codes. Remove them, or use patrec predict.");
         append(c);
     }
     if (ferror(in.file)) fail("cannot be read: %s. Name a CSV file.", strerror(errno));
@@ -84,13 +85,12 @@ static int is_comment(const char *line) {
     return (line[0] == '#' && strchr(" \t#", line[1])) || starts_with(line, "```");
 }
 
-/* The next line that is not blank. Joined files may have a byte order mark each. */
+/* The next line that is not blank. */
 static int next_line(void) {
     do {
         in.length = 0;
         in.line = in.lines_read + 1;
         if (!append_line()) return 0;
-        if (starts_with(in.text, "\xef\xbb\xbf")) memmove(in.text, in.text + 3, (in.length -= 3) + 1);
     } while (!in.text[strspn(in.text, in.separator == '\t' ? " " : " \t")]);
     return 1;
 }

@@ -4,12 +4,12 @@
 static size_t find_recording_column(const char *wanted) {
     static const char *const endings[] = {"", "id", "no", "no.", "nr", "nr.", "num", "number", "name",
                                           "index", NULL};
-    if (wanted && (find_column(wanted) == NOWHERE || is_input(find_column(wanted))))
+    if (wanted && (find_column(wanted) == NOWHERE || table.is_input[find_column(wanted)]))
         fail("has no column \"%.60s\" beside the channels. Check --recording.", wanted);
     if (wanted) return find_column(wanted);
     for (size_t i = 0; i < table.n_names; i++) {
         const char *rest = after_word(table.names[i], "recording");
-        if (rest && is_among(rest, endings, 1) && !is_input(i)) return i;
+        if (rest && is_among(rest, endings, 1) && !table.is_input[i]) return i;
     }
     return NOWHERE;
 }
@@ -83,6 +83,7 @@ static void answer_file(const char *path, const char *recording_name) {
         memcpy(steps + n++ * PATREC_INPUTS, inputs, sizeof inputs);
     }
     in.line = 0;
+    while (starts_with(path, "./")) path += 2;
     answer(column == NOWHERE ? path : NULL, steps, n);
 }
 

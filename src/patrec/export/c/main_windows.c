@@ -27,7 +27,7 @@ int main(int argc, char **argv) {
     read_header();
     find_identifiers("");
     group = find_column(group_name);
-    if (group != NOWHERE && (strcmp(table.names[group], group_name) || is_input(group))) group = NOWHERE;
+    if (group != NOWHERE && (strcmp(table.names[group], group_name) || table.is_input[group])) group = NOWHERE;
     while (!ferror(stdout) && next_row(inputs)) {
         if (table.n_rows == 1) put_header();
         if (group != NOWHERE && run != fingerprint(in.cells[group])) {

@@ -90,24 +90,31 @@ static void distances(machine *m) {
     DISTANCES_BY_TYPE
 }
 
+#define OVER_ENTRIES(place_type, weight_type)                                       \
+    for (size_t i = 0, j = place_at(&starts, 0); i < m->size; i++) {                \
+        const place_type *place = (const place_type *)places.start;                 \
+        const weight_type *weight = (const weight_type *)weights.start;             \
+        double sum = 0;                                                             \
+        for (size_t end = place_at(&starts, i + 1); j < end; j++)                   \
+            sum += (double)weight[j] * x[(size_t)place[j]];                         \
+        m->out[i] = sum;                                                            \
+    }
+
 static void sparse(machine *m) {
     vector starts = next_vector(m), places = next_vector(m), weights = next_vector(m);
     const double *x = next_doubles(m);
-    for (size_t i = 0; i < m->size; i++) {
-        double sum = 0;
-        for (size_t j = place_at(&starts, i), end = place_at(&starts, i + 1); j < end; j++)
-            sum += at(&weights, j) * x[place_at(&places, j)];
-        m->out[i] = sum;
-    }
+    SPARSE_BY_TYPE
 }
 
 /* The places of the k smallest of x from `first` to before `end`. The earlier wins a tie. */
-static void find_smallest(const double *x, size_t first, size_t end, size_t k, double *places) {
+static SHARED void find_smallest(const double *x, size_t first, size_t end, size_t k, double *places) {
+    double bar = NAN; /* the largest of those held, once there are k */
     for (size_t i = first, held = 0; i < end; i++) {
-        if (held == k && x[i] >= x[(size_t)places[k - 1]]) continue;
+        if (x[i] >= bar) continue;
         size_t to = held < k ? held++ : k - 1;
         for (; to > 0 && x[i] < x[(size_t)places[to - 1]]; to--) places[to] = places[to - 1];
         places[to] = (double)i;
+        if (held == k) bar = x[(size_t)places[k - 1]];
     }
 }
 

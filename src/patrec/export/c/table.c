@@ -1,6 +1,7 @@
 /* The header of the file in hand, and what has come below it. */
 static struct {
-    char pool[2 * LONGEST_LINE + 24 * MOST_CELLS], *names[MOST_CELLS];
+    char pool[LONGEST_LINE + 24 * MOST_CELLS], *names[MOST_CELLS], is_input[MOST_CELLS];
+    size_t index[2 * MOST_CELLS + 1]; /* a hash table of the names' places, counted from 1 */
     size_t n_names, n_headings, width, label, places[PATREC_INPUTS];
     size_t identifiers[MOST_CELLS], n_identifiers, n_above;
     uint64_t above[MOST_LINES + 2]; /* lines that come again where a logger starts anew */
@@ -10,48 +11,60 @@ static struct {
 
 #define NOWHERE ((size_t)-1)
 
+/* Where a name's search starts in `table.index`. Names that differ only in case start together. */
+static size_t home_of(const char *name) {
+    size_t hash = 0;
+    while (*name) hash = hash * 1000003 + (size_t)tolower((unsigned char)*name++);
+    return hash * 2654435761u % COUNT(table.index);
+}
+
 /* Exactly so named, or else the only one that is so but for case. */
 static size_t find_column(const char *wanted) {
     size_t found = NOWHERE, n_alike = 0;
-    for (size_t i = 0; i < table.n_names; i++)
+    for (size_t at = home_of(wanted); table.index[at]; at = (at + 1) % COUNT(table.index)) {
+        size_t i = table.index[at] - 1;
         if (!strcmp(table.names[i], wanted)) return i;
-    for (size_t i = 0; i < table.n_names; i++)
         if (same_but_for_case(table.names[i], wanted)) found = i, n_alike++;
+    }
     return n_alike == 1 ? found : NOWHERE;
-}
-
-static int is_input(size_t column) {
-    for (size_t i = 0; i < PATREC_INPUTS; i++)
-        if (table.places[i] == column) return 1;
-    return 0;
 }
 
 /* The cells in hand as names. An empty one is "column 3", and a repeated one "name (2)". */
 static void take_names(void) {
+    static unsigned long repeats[MOST_CELLS];
     char *to = table.pool;
-    table.n_headings = in.n_cells;
-    table.n_names = 0;
-    for (size_t i = 0; i < in.n_cells; i++) {
-        char *cell = in.cells[i] = trim(in.cells[i]);
-        unsigned long repeats = 1;
-        for (size_t j = 0; j < i && *cell; j++) repeats += !strcmp(in.cells[j], cell);
+    memset(table.index, 0, sizeof table.index);
+    table.n_headings = table.n_names = in.n_cells;
+    while (table.n_names && is_blank(in.cells[table.n_names - 1])) table.n_names--;
+    for (size_t i = 0; i < table.n_names; i++) {
+        const char *cell = trim(in.cells[i]);
+        size_t twin = find_column(cell), at;
         table.names[i] = to;
-        if (*cell) table.n_names = i + 1;
-        to += 1 + (!*cell ? sprintf(to, "column %lu", (unsigned long)i + 1)
-                          : sprintf(to, repeats > 1 ? "%s (%lu)" : "%s", cell, repeats));
+        repeats[i] = 1;
+        if (!*cell)
+            to += sprintf(to, "column %lu", (unsigned long)i + 1) + 1;
+        else if (twin != NOWHERE && !strcmp(table.names[twin], cell))
+            to += sprintf(to, "%s (%lu)", cell, ++repeats[twin]) + 1;
+        else
+            to += sprintf(to, "%s", cell) + 1;
+        for (at = home_of(table.names[i]); table.index[at];) at = (at + 1) % COUNT(table.index);
+        table.index[at] = i + 1;
     }
 }
 
-/* How many of the model's columns the names in hand have. */
+/* How many of the model's columns the names in hand have. Exact names are taken first. */
 static size_t match_names(void) {
     size_t n_found = 0;
-    for (size_t i = 0; i < PATREC_INPUTS; i++) {
-        size_t place = find_column(patrec_input_names[i]);
-        if (place == NOWHERE) place = find_column(columns[i].loose_name);
-        if (place != NOWHERE && strcmp(table.names[place], patrec_input_names[i]))
-            for (size_t j = 0; j < PATREC_INPUTS && place != NOWHERE; j++)
-                if (!strcmp(table.names[place], patrec_input_names[j])) place = NOWHERE;
-        n_found += (table.places[i] = place) != NOWHERE;
+    memset(table.is_input, 0, sizeof table.is_input);
+    for (size_t i = 0; i < PATREC_INPUTS; i++) table.places[i] = NOWHERE;
+    for (int must_be_exact = 1; must_be_exact >= 0; must_be_exact--) {
+        for (size_t i = 0; i < PATREC_INPUTS; i++) {
+            size_t place = find_column(patrec_input_names[i]);
+            if (place == NOWHERE) place = find_column(columns[i].loose_name);
+            if (place == NOWHERE || table.is_input[place]) continue;
+            if (must_be_exact && strcmp(table.names[place], patrec_input_names[i])) continue;
+            table.places[i] = place, table.is_input[place] = 1, n_found++;
+        }
     }
     return n_found;
 }
@@ -60,7 +73,7 @@ static void find_label(void) {
     const char *const names[] = {label_name, "label", "class"};
     table.label = NOWHERE;
     for (size_t i = 0; i < COUNT(names) && table.label == NOWHERE; i++)
-        if (find_column(names[i]) != NOWHERE && !is_input(find_column(names[i])))
+        if (find_column(names[i]) != NOWHERE && !table.is_input[find_column(names[i])])
             table.label = find_column(names[i]);
 }
 
@@ -75,7 +88,7 @@ static int match_by_position(void) {
     find_label();
     if (!BY_POSITION || count_numbers() || table.n_names != PATREC_INPUTS + (table.label != NOWHERE))
         return 0;
-    for (size_t i = 0; i < PATREC_INPUTS; i++) table.places[i] = i + (i >= table.label);
+    for (size_t i = 0; i < PATREC_INPUTS; i++) table.is_input[table.places[i] = i + (i >= table.label)] = 1;
     note("columns are matched with the model's by position.");
     return 1;
 }
@@ -124,7 +137,8 @@ static void read_header(void) {
             for (missing = 0; table.places[missing] != NOWHERE;) missing++;
             most = found, likeliest = in.line, is_foreign = !is_utf8(in.text);
         }
-        if (!is_comment(in.text) && count_numbers() >= PATREC_INPUTS + 1) break;
+        if (!is_comment(in.text) && in.n_cells >= PATREC_INPUTS && 2 * count_numbers() > in.n_cells)
+            break; /* data */
     }
     in.line = likeliest;
     if (!likeliest) fail("has no data rows. Export the data again.");
@@ -169,7 +183,7 @@ static void find_identifiers(const char *but) {
     table.n_identifiers = 0;
     for (size_t i = 0; i < table.n_names; i++) {
         const char *name = table.names[i];
-        if (i != table.label && strcmp(name, but) && !is_input(i) &&
+        if (i != table.label && strcmp(name, but) && !table.is_input[i] &&
             (is_among(name, identifier_names, 0) || has_id_name(name)))
             table.identifiers[table.n_identifiers++] = i;
     }
@@ -190,19 +204,35 @@ static const char *identifier(size_t i) {
     return in.cells[table.identifiers[i]];
 }
 
-/* A row such as "V,V,ppm" or "---,---" right below the header. */
+static int is_unit(const char *cell) {
+    static const char *const units[] = {"ppm", "ppb", "ppt", "degC", "deg C", "a.u.", "count",
+        "counts", "sec", "min", "rpm", "lx", "lux", NULL};
+    static const char *const prefixed[] = {"V", "A", "W", "K", "C", "F", "N", "S", "g", "m", "s", "l",
+        "h", "Ohm", "ohm", "Ohms", "ohms", "Pa", "Hz", "bar", "dB", "\xce\xa9", "\xe2\x84\xa6", NULL};
+    size_t prefix = starts_with(cell, "\xc2\xb5") || starts_with(cell, "\xce\xbc") ? 2 : 0;
+    if (!*cell || is_no_number(cell)) return 0;
+    if (strchr("pnumchkKMG", *cell)) prefix = 1;
+    return strchr("[(%$", *cell) || starts_with(cell, "\xc2\xb0") || is_among(cell, units, 0) ||
+           (isalpha((unsigned char)*cell) && strchr(cell, '/') && strlen(cell) < 10) ||
+           is_among(cell, prefixed, 0) || is_among(cell + prefix, prefixed, 0);
+}
+
+/* A row such as "V,V,ppm", "-,-,-" or "---,---" right below the header. */
 static int is_units(void) {
-    int has_words = 0, has_only_dashes = 1;
-    for (size_t i = 0; i < in.n_cells; i++) has_only_dashes &= !in.cells[i][strspn(in.cells[i], "-=:+ ")];
-    for (size_t i = 0; i < PATREC_INPUTS && !has_only_dashes; i++) {
+    int has_unit = 0, has_only_dashes = COUNT(categories) == 1, is_rule = 1;
+    for (size_t i = 0; i < in.n_cells; i++) {
+        const char *cell = in.cells[i];
+        has_only_dashes &= !*cell || !strcmp(cell, "-");
+        is_rule &= !*cell || (strspn(cell, "-=:+ ") == strlen(cell) && strlen(cell) >= 3);
+    }
+    for (size_t i = 0; i < PATREC_INPUTS; i++) {
         if (columns[i].n_categories || table.places[i] >= in.n_cells) continue;
         const char *cell = trim(in.cells[table.places[i]]);
-        if (*cell == '#' || (!isalpha((unsigned char)*cell) && *cell != '[' && *cell != '(' && strpbrk(cell, "0123456789")))
-            return 0;
-        if (strpbrk(cell, "=:") && strpbrk(cell, "0123456789")) return 0;
-        has_words |= !is_no_number(cell) && isnan(truth_of(cell));
+        if (!is_unit(cell) && strpbrk(cell, "0123456789")) return 0;
+        if (find_column(cell) != NOWHERE && !is_unit(cell)) return 0;
+        has_unit |= is_unit(cell) && find_column(cell) == NOWHERE;
     }
-    return has_words || has_only_dashes;
+    return has_unit || has_only_dashes || is_rule;
 }
 
 static void check_width(void) {
@@ -224,7 +254,6 @@ static int next_filled_row(void) {
     static const char *const summaries[] = {"total", "totals", "total:", "grand total", "sum", "mean",
         "average", "\xe5\x90\x88\xe8\xae\xa1", "\xe6\x80\xbb\xe8\xae\xa1", NULL};
     while (next_line()) {
-        uint64_t print = fingerprint(in.text);
         size_t above = 0, filled = 0;
         if (is_comment(in.text)) continue;
         split_row();
@@ -234,7 +263,7 @@ static int next_filled_row(void) {
             table.n_empty += table.n_names == PATREC_INPUTS && in.n_cells >= table.n_names;
             continue;
         }
-        if (in.lines_read > in.line) print = fingerprint(in.text);
+        uint64_t print = fingerprint(in.text);
         while (above < table.n_above && table.above[above] != print) above++;
         if (above < table.n_above) continue;
         if (!table.is_body_begun++ && is_units()) {
