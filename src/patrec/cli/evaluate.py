@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
-from patrec.cli.app import announcing_compilation, load_model, read_data
+import patrec
+from patrec.cli.app import announcing_compilation, load_model
 from patrec.cli.options import (
     Data,
     Encoding,
@@ -14,16 +15,18 @@ from patrec.cli.options import (
     Model,
     Priors,
     Recording,
+    Report,
     Sheet,
 )
 from patrec.cli.output import (
     noting,
     print_result,
 )
-from patrec.errors import InputError
+from patrec.cli.reporting import check_report, given_options, write_report
 
 
 def evaluate(
+    context: Context,
     model: Model,
     data: Data,
     label: Annotated[
@@ -41,6 +44,7 @@ def evaluate(
     sheet: Sheet = None,
     recording: Recording = None,
     encoding: Encoding = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Score a model on labelled samples."""
@@ -48,35 +52,38 @@ def evaluate(
     from patrec.recognizer.describing import amount_lines
     from patrec.recognizer.summary import class_tables, score_facts, score_lines
 
-    if fuse and group:
-        raise InputError("Each fused object already counts as one. Leave out --group.")
+    check_report(report, [model, *data, priors])
     with noting() as notes, announcing_compilation():
         recognizer = load_model(model, priors, encoding)
-        amounts, quantified = recognizer.parts.amounts, {}
-        samples = read_data(
-            data,
-            ignore,
-            fuse,
+        found = patrec.bulk.evaluate(
+            recognizer,
+            *data,
+            fuse=fuse,
             label=label,
             group=group,
             time=time,
-            amount=amounts.names if amounts else (),
+            ignore=ignore or (),
             sheet=sheet,
             recording=recording,
             encoding=encoding,
-            layout=recognizer.layout_,
         )
-        if samples.y is None:
-            raise InputError(
-                f'{data[0]} has no column "{recognizer.layout_.label or "label"}" to score '
-                "against. Name the column of classes with --label, or use `patrec predict`."
-            )
-        scores = recognizer.evaluate(samples, fuse=samples.groups if fuse else None)
-        if amounts and samples.amounts is not None:
-            quantified = amounts.scores(recognizer.decide(samples), samples.amounts)
-    facts = score_facts(scores) | {"amounts": quantified, "warnings": [*samples.notes, *notes]}
+    scores, quantified = found.scores, found.amounts
+    facts = score_facts(scores) | {"amounts": quantified, "warnings": notes}
     lines = score_lines(
         scores, recognizer.rule_, noun := "object" if fuse else recognizer.parts.sample
     )
     text = f"{titled(lines + amount_lines(quantified))}\n\n{class_tables(scores, noun)}"
     print_result(text.rstrip(), facts, as_json)
+    write_report(
+        report,
+        lambda: patrec.report.evaluation_report(
+            recognizer,
+            found.data,
+            scores=scores,
+            notes=notes,
+            fused=bool(fuse),
+            model_file=model,
+            data_files=data,
+            options=given_options(context),
+        ),
+    )

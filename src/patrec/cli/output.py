@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -90,6 +92,41 @@ def write_table(table: "pd.DataFrame", out: Path | None, digits: int = 6) -> Non
 def write_text(text: str, out: Path | None) -> None:
     with _destination(out) as file:
         file.write(text.encode(errors="backslashreplace"))
+
+
+@contextmanager
+def long_destination(out: Path | None) -> Iterator[BinaryIO]:
+    """For a result that is written while it is worked out. A signal still ends the work at once."""
+    from patrec.atomic import replacing
+
+    with _printing():
+        if out is None:
+            yield sys.stdout.buffer
+        else:
+            with replacing(out) as file, _removed_on_signal(file, out):
+                yield file
+
+
+@contextmanager
+def _removed_on_signal(file: BinaryIO, out: Path) -> Iterator[None]:
+    def remove(number: int, _: object) -> None:
+        if file.name != str(out):  # as it is for a device
+            Path(file.name).unlink(missing_ok=True)
+        signal.signal(number, before[number])
+        signal.raise_signal(number)
+
+    numbers = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    before = {int(each): signal.getsignal(each) for each in numbers}
+    before = {number: handler for number, handler in before.items() if handler != signal.SIG_IGN}
+    for number in before:
+        signal.signal(number, remove)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def write_json(facts: dict[str, Any], out: Path | None) -> None:

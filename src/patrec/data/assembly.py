@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from patrec.arrays import BoolArray, FloatArray, IntArray
 from patrec.data.cells import GAPS, LONGEST_NAME, as_written, bulk_text, tidied
-from patrec.data.dataset import Dataset
+from patrec.data.dataset import Dataset, Portion
 from patrec.data.roles import Request, Roles
 from patrec.data.source import Source, counted, listed
 from patrec.errors import InputError
@@ -73,12 +73,14 @@ def assemble_columns(
         raise source.error("has no data rows. Export the data again.")
     _check_lengths(source, columns)
     y = groups = None
+    skipped: tuple[int, ...] = ()
     if roles.label:
         labels, unlabelled = tidied(columns.others[roles.label], [""])
         if request.drops_unlabelled and unlabelled.any():
             if unlabelled.all() and not request.is_piece:
                 raise no_labels_error(source, roles.label)
             _note_unlabelled(source, columns.lines, unlabelled)
+            skipped = tuple(np.flatnonzero(unlabelled).tolist())
             columns, labels = columns.only(~unlabelled), labels[~unlabelled]
             amounts = None if amounts is None else amounts[~unlabelled]
         y = _text_column(labels, roles.label)
@@ -109,6 +111,7 @@ def assemble_columns(
         pd.DataFrame(extras or None, X.index, copy=False),
         tuple(source.notes),
         tuple(columns.names),
+        portions=(Portion("", len(X), skipped),) if skipped else (),
     )
 
 

@@ -36,6 +36,15 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class Portion:
+    """Successive samples that come from one file."""
+
+    file: str  # empty if it is the only one
+    samples: int
+    skipped: tuple[int, ...] = ()  # its data rows, from 0, that were left out for want of a label
+
+
+@dataclass(frozen=True)
 class Dataset:
     """The samples of one or more files, in file order. A recording is one sample.
 
@@ -51,6 +60,7 @@ class Dataset:
     order : the names of all columns, the label's too, as they stand in the first file.
     times : when each sample was taken; dates and clock times are in seconds.
     string_column : the column that the strings came from.
+    portions : the samples file by file, if there are several files or rows were left out.
     """
 
     X: Any
@@ -62,6 +72,7 @@ class Dataset:
     order: tuple[str, ...] = ()
     times: "pd.Series[float] | None" = None
     string_column: str = "string"
+    portions: tuple[Portion, ...] = ()
 
     @property
     def kind(self) -> Kind:

@@ -249,7 +249,7 @@ def summary_start(body: Body, table: Parsed) -> str | None:
         starts = table.odd[first].array
     if starts is None or not SUMMARY.fullmatch(start := starts[-1]):
         return None
-    return start if (starts == start).sum() == 1 else None
+    return start if pd.Series(starts).eq(start).sum() == 1 else None
 
 
 def summary_error(source: Source, start: str, line: int) -> InputError:

@@ -15,7 +15,7 @@ from patrec.data.source import Source, listed
 from patrec.limits import LONGEST_CELL
 
 _UNIT = re.compile(rf"[\[(].*[\])]|{UNIT.pattern}")
-_RULE = re.compile(r"[:+]*+[-=]{3}[-=:+ ]*+")
+RULE = re.compile(r"[:+]*+[-=]{3}[-=:+ ]*+")
 _DIGITS = re.compile(r"\d+")
 _FIRST_ROWS = 10  # Further down, a stray cell in a column of numbers cannot pass for a name.
 
@@ -51,10 +51,10 @@ def find_header(source: Source, head: list[Row], delimiter: str, request: Reques
     _note_preamble(source, header.line)
     below = [row for row in head if row.line > header.line]
     last = header
-    if len(below) > 1 and _is_units(below[0], head, numeric):
+    if len(below) > 1 and is_units(below[0], head, numeric):
         last = written[below.pop(0).line]
         source.note(f"skipped line {last.line} as a row of units ({listed(last.cells)}).")
-    if below and all(map(_RULE.fullmatch, filter(None, below[0].cells))):
+    if below and all(map(RULE.fullmatch, filter(None, below[0].cells))):
         last = below.pop(0)
     cells = _header_cells(source, header, below, delimiter)
     if max(map(len, cells)) > LONGEST_CELL:
@@ -226,7 +226,7 @@ def _is_axis(row: Row) -> bool:
     return len(steps) >= 12 or (len(steps) >= 3 and np.allclose(steps, steps[0]))
 
 
-def _is_units(row: Row, head: list[Row], numeric: list[int]) -> bool:
+def is_units(row: Row, head: list[Row], numeric: list[int]) -> bool:
     cells = _over_numbers(row, numeric)
     words = set(filter(is_word, cells))
     if not words or any(map(is_number, cells)) or _recurs(row, head, numeric):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from patrec.data.dataset import Dataset
+from patrec.data.dataset import Dataset, Portion
 from patrec.data.source import Source, counted, listed
 from patrec.data.spellings import respellings
 from patrec.errors import InputError, closest_hint
@@ -38,6 +38,11 @@ def join(paths: list[Path], parts: list[Dataset], for_training: bool) -> Dataset
         amounts=end_to_end([part.amounts for part in parts], sizes),
         extras=pd.concat([part.extras for part in parts], ignore_index=True).fillna(""),
         notes=tuple(notes),
+        portions=tuple(
+            replace(each, file=each.file or str(path))
+            for path, part in zip(paths, parts, strict=True)
+            for each in part.portions or [Portion("", len(part.X))]
+        ),
     )
 
 

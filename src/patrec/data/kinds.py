@@ -42,7 +42,7 @@ def samples_in(source: Source, path: Path, request: Request) -> tuple[Dataset, b
         return data, is_sparse
     if request.layout:
         is_stepwise = request.layout.kind == "recordings"
-        return _for_recordings_model(source, path, data, request) if is_stepwise else data, False
+        return for_recordings_model(source, path, data, request) if is_stepwise else data, False
     if may_list_files(data) and (files := _listed(source, path, request)):
         return files, False
     if column := evident_recording(data):
@@ -72,7 +72,7 @@ def string_names(source: Source, request: Request) -> list[str]:
     return [column, *known, *request.label_names()]
 
 
-def _for_recordings_model(source: Source, path: Path, table: Dataset, request: Request) -> Dataset:
+def for_recordings_model(source: Source, path: Path, table: Dataset, request: Request) -> Dataset:
     """A long table if it has a column of the usual name, and else a single recording."""
     if column := usual_recording(table):
         return recordings_in(source, table, request, column)

@@ -14,6 +14,7 @@ from patrec.data.roles import Request
 from patrec.data.samples import described, named_column
 from patrec.data.source import Source, counted, listed
 from patrec.data.times import as_times
+from patrec.errors import InputError
 
 _USUAL_NAME = re.compile(r"recording([ _.-]?(id|no|nr|num|number|name|index))?\.?", re.IGNORECASE)
 
@@ -73,10 +74,7 @@ def recordings_in(source: Source, steps: Dataset, request: Request, column: str)
         source.note(f"{listed(steps.X.columns[~is_channel])} set aside: text is no channel.")
     names = to_text(text[column], [""])
     if names.hasnans:
-        raise source.error(
-            f'has no "{column}" in data row {names.isna().argmax() + 1}. '
-            "Give every row the name of its recording."
-        )
+        raise nameless_error(source, column, int(names.isna().argmax()))
     codes, distinct = pd.factorize(names)
     times = np.zeros(len(codes))
     if request.time:
@@ -102,6 +100,12 @@ def recordings_in(source: Source, steps: Dataset, request: Request, column: str)
     if column not in data.extras:  # It is the group too, and still names the sample.
         data = replace(data, extras=data.extras.assign(**{column: data.groups}))
     return replace(data, order=steps.order)
+
+
+def nameless_error(source: Source, column: str, place: int) -> InputError:
+    return source.error(
+        f'has no "{column}" in data row {place + 1}. Give every row the name of its recording.'
+    )
 
 
 def _constant(

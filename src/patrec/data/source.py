@@ -7,7 +7,7 @@ import math
 import sys
 import textwrap
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -102,7 +102,7 @@ def open_source(path: Path) -> Source:
     return source
 
 
-def chunks_of(source: Source, path: Path, size: int = CHUNK) -> Iterator[bytes]:
+def chunks_of(source: Source, path: Path, size: int = CHUNK) -> Generator[bytes, None, None]:
     """What `open_source` gives, a little at a time and of any length."""
     with read_errors(source), ExitStack() as stack:
         stream = _pipe(source) if str(path) == "-" else stack.enter_context(path.open("rb"))

@@ -48,11 +48,17 @@ class Breakdown(_ComparedByValue):
         uncertain: BoolArray,
         unknown: BoolArray,
         units: IntArray | None,
+        repeats: IntArray | None = None,
     ) -> Self:
-        """`best` has places among the `trained` classes."""
-        classes, truth = _with_new_classes(trained, pd.Index(y))
-        pairs, counts = np.unique(truth * len(trained) + best, return_counts=True)
-        rejections = [np.bincount(truth[each], None, len(classes)) for each in (uncertain, unknown)]
+        """`best` has places among the `trained` classes. `repeats` counts the rows like each."""
+        repeats = np.ones(len(best), np.int64) if repeats is None else repeats
+        classes, truth = _with_new_classes(trained, pd.Index(y), repeats)
+        counts = np.bincount(truth * len(trained) + best, repeats).astype(np.int64)
+        counts = counts[pairs := np.flatnonzero(counts)]
+        rejections = [
+            np.bincount(truth[each], repeats[each], len(classes)).astype(np.int64)
+            for each in (uncertain, unknown)
+        ]
         intervals = np.full((len(trained), 2), np.nan)
         for place, rows in enumerate(rows_by_class(truth, len(classes))[: len(trained)]):
             if len(rows):
@@ -118,15 +124,22 @@ class Curves(_ComparedByValue):
 
     @classmethod
     def of(
-        cls, truth: IntArray, best: IntArray, risk: FloatArray | None, posteriors: FloatArray | None
+        cls,
+        truth: IntArray,
+        best: IntArray,
+        risk: FloatArray | None,
+        posteriors: FloatArray | None,
+        weights: FloatArray | None = None,
     ) -> Self:
         error_reject = None
         if risk is not None:
-            error_reject = error_reject_curve(truth != best, risk, _POINTS).to_numpy().copy()
+            error_reject = (
+                error_reject_curve(truth != best, risk, _POINTS, weights).to_numpy().copy()
+            )
         if posteriors is None:
             return cls(error_reject, None, None, None)
         points = int(np.clip(_ROC_POINTS // posteriors.shape[1], 5, _POINTS))
-        roc, areas = roc_arrays(truth, posteriors, points)
+        roc, areas = roc_arrays(truth, posteriors, points, weights)
         return cls(error_reject, roc, areas, reliability_bins(truth, posteriors))
 
 
@@ -134,11 +147,14 @@ def confusion_table(counts: Array, true: Any, chosen: Any) -> pd.DataFrame:
     return pd.DataFrame(counts, pd.Index(true, name="true"), pd.Index(chosen, name="best"))
 
 
-def _with_new_classes(trained: Array, y: "pd.Index[Any]") -> tuple[Array, IntArray]:
+def _with_new_classes(
+    trained: Array, y: "pd.Index[Any]", repeats: IntArray
+) -> tuple[Array, IntArray]:
     """The trained classes and then the new ones, commonest first; and each row's place."""
     truth = pd.Index(trained).get_indexer(y)
     codes, new = pd.factorize(y[truth < 0], use_na_sentinel=False)
-    order = np.argsort(-np.bincount(codes), kind="stable")
+    sizes = np.bincount(codes, repeats[truth < 0]) * (new.astype(object) != OTHER_NEW)
+    order = np.argsort(-sizes, kind="stable")
     # A column of identifiers, taken for labels, would make a class of every row.
     truth[truth < 0] = len(trained) + np.argsort(order)[codes].clip(max=MOST_CLASSES)
     names = [*new[order[:MOST_CLASSES]].tolist(), *[OTHER_NEW] * (len(new) > MOST_CLASSES)]

@@ -1,6 +1,6 @@
 """Curves that judge any classifier's posteriors: ROC, error against rejection, and reliability."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -39,10 +39,13 @@ def roc_areas(y: Any, posteriors: Any, classes: Any) -> "pd.Series[float]":
     return pd.Series(areas, pd.Index(classes, name="class"), name="auc")
 
 
-def error_reject_curve(wrong: Any, risk: Any, most_points: int = 200) -> pd.DataFrame:
+def error_reject_curve(
+    wrong: Any, risk: Any, most_points: int = 200, weights: Any = None
+) -> pd.DataFrame:
     """Chow's curve: the share `rejected` for a risk above `threshold`, and the rest's `error`.
 
     Rows of equal risk are rejected together. With no loss, the risk is 1 − the largest posterior.
+    `weights` says how many rows each row of a sample stands for.
 
     >>> error_reject_curve([False, False, True, True], [0.1, 0.2, 0.2, 0.4]).round(2)
        threshold  rejected  error
@@ -56,9 +59,9 @@ def error_reject_curve(wrong: Any, risk: Any, most_points: int = 200) -> pd.Data
         "wrong and risk must have one entry for each row, and every risk must be finite.",
     )
     thresholds = np.unique(risk)[::-1]
-    accepted = np.searchsorted(np.sort(risk), thresholds, "right")
-    errors = np.searchsorted(np.sort(risk[wrong]), thresholds, "right")
-    points = np.c_[thresholds, 1 - accepted / len(risk), errors / accepted]
+    accepted = _counts_to(thresholds, risk, weights, "right")
+    errors = _counts_to(thresholds, risk[wrong], _part(weights, wrong), "right")
+    points = np.c_[thresholds, 1 - accepted / accepted[0], errors / accepted]
     return pd.DataFrame(points[_spaced(points[:, 1], most_points)], columns=ERROR_REJECT)
 
 
@@ -101,18 +104,19 @@ def checked_posteriors(posteriors: Any, n_rows: int, n_classes: int) -> FloatArr
 
 
 def roc_arrays(
-    truth: IntArray, posteriors: FloatArray, most_points: int
+    truth: IntArray, posteriors: FloatArray, most_points: int, weights: FloatArray | None = None
 ) -> tuple[FloatArray, FloatArray]:
     """All curves' points, each with the place of its class in front; and the areas."""
     curves, areas = [np.empty((0, 1 + len(ROC)))], np.full(posteriors.shape[1], np.nan)
     for place, scores in enumerate(posteriors.T):
-        own = np.sort(scores[truth == place])
-        if not 0 < len(own) < len(scores):
+        is_own = truth == place
+        if not 0 < is_own.sum() < len(scores):
             continue
-        levels, counts = np.unique(scores, return_counts=True)
-        thresholds = np.append(np.inf, levels[::-1])
-        found = len(own) - np.searchsorted(own, thresholds)
-        false = np.r_[0, counts[::-1].cumsum()] - found
+        thresholds = np.append(np.inf, np.unique(scores)[::-1])
+        found, false = (
+            (below := _counts_to(thresholds, scores[rows], _part(weights, rows), "left"))[0] - below
+            for rows in (is_own, ~is_own)
+        )
         rises, runs = np.diff(found), np.diff(false)
         areas[place] = runs @ (found[1:] + found[:-1]) / (2 * found[-1] * false[-1])
         corners = np.flatnonzero(np.r_[True, rises[1:] * runs[:-1] != rises[:-1] * runs[1:], True])
@@ -129,6 +133,11 @@ def roc_table(points: FloatArray, classes: Any) -> pd.DataFrame:
 
 
 def reliability_bins(truth: IntArray, posteriors: FloatArray, n_bins: int = 10) -> FloatArray:
+    return bins_of(reliability_sums(truth, posteriors, n_bins))
+
+
+def reliability_sums(truth: IntArray, posteriors: FloatArray, n_bins: int = 10) -> FloatArray:
+    """Each bin's rows, their confidences and their hits. Those of several pieces add up."""
     require_count("n_bins", n_bins)
     require(
         posteriors.min() >= -1e-6 and posteriors.max() <= 1 + 1e-6,
@@ -137,7 +146,12 @@ def reliability_bins(truth: IntArray, posteriors: FloatArray, n_bins: int = 10) 
     confidence, right = posteriors.max(axis=1), posteriors.argmax(axis=1) == truth
     edges = np.arange(n_bins + 1) / n_bins
     bins = np.searchsorted(edges[1:-1], confidence)
-    rows, *sums = (np.bincount(bins, each, n_bins) for each in (None, confidence, right))
+    return np.array([np.bincount(bins, each, n_bins) for each in (None, confidence, right)])
+
+
+def bins_of(totals: FloatArray) -> FloatArray:
+    rows, *sums = totals
+    edges = np.arange(len(rows) + 1) / len(rows)
     return np.asarray(np.c_[edges[:-1], edges[1:], rows, np.divide(sums, rows.clip(1)).T][rows > 0])
 
 
@@ -148,6 +162,22 @@ def reliability_table(bins: FloatArray) -> pd.DataFrame:
 def mean_gap(reliability: pd.DataFrame) -> float:
     gaps = (reliability["confidence"] - reliability["accuracy"]).abs()
     return float(np.average(gaps, weights=reliability["rows"]))
+
+
+def _counts_to(
+    levels: FloatArray, values: FloatArray, weights: Any, side: Literal["left", "right"]
+) -> Array:
+    """How many values lie below each level; on the right side, also those that equal it."""
+    if weights is None:
+        return np.searchsorted(np.sort(values), levels, side)
+    order = values.argsort()
+    return np.asarray(
+        np.append(0, weights[order].cumsum())[values[order].searchsorted(levels, side)]
+    )
+
+
+def _part(weights: Any, rows: Array) -> Any:
+    return None if weights is None else np.asarray(weights)[rows]
 
 
 def _spaced(progress: FloatArray, most: int) -> Array:

@@ -22,13 +22,21 @@ def share_interval(
     >>> np.round(share_interval(np.ones(5000), np.arange(5000) % 5), 3)
     array([0.94, 1.  ])
     """
-    share, count = float(hits.mean()), float(len(hits))
-    n_units = len(hits) if units is None else len(np.unique(units))
-    highest_low = 1.0
-    if units is not None and 1 < n_units < len(hits):
-        sums = np.bincount(units, hits - share)
+    share = float(hits.mean())
+    if units is None:
+        return counted_interval(share, len(hits), inflation=inflation)
+    surpluses = np.bincount(units, hits - share)
+    return counted_interval(share, len(hits), surpluses, len(np.unique(units)), inflation)
+
+
+def counted_interval(
+    share: float, n_rows: int, sums: Array | None = None, n_units: int = 0, inflation: float = 1.0
+) -> tuple[float, float]:
+    """`share_interval` from counts. `sums` has each unit's hits beyond its `share`."""
+    count, highest_low = float(n_rows), 1.0
+    if sums is not None and 1 < n_units < n_rows:
         variance = n_units / (n_units - 1) * (sums @ sums) / count**2
-        quantiles = stdtrit(len(hits) - 1, 0.975) / stdtrit(n_units - 1, 0.975)
+        quantiles = stdtrit(n_rows - 1, 0.975) / stdtrit(n_units - 1, 0.975)
         equivalent = share * (1 - share) / variance if variance > 0 else count
         count = max(1.0, min(count, equivalent) * quantiles**2)
         highest_low = share * (1 - _UNSEEN_LOSS / n_units)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from patrec.arrays import IntArray
+from patrec.arrays import Array, IntArray
 from patrec.decide.rule import ACCEPTED, UNKNOWN, DecisionRule
 from patrec.evaluate.breakdown import Breakdown, Curves
 from patrec.evaluate.curves import (
@@ -117,6 +117,22 @@ def score_decisions(
     >>> scores.confusion.to_numpy().tolist(), scores.auc
     ([[1, 0], [1, 1]], 1.0)
     """
+    return scores_from(decisions, y, rule, units, posteriors, None)
+
+
+def scores_from(
+    decisions: pd.DataFrame,
+    y: Any,
+    rule: DecisionRule,
+    units: IntArray | None,
+    posteriors: Any,
+    repeats: IntArray | None,
+) -> Scores:
+    """With `repeats`, each row stands for so many, and the intervals are still to be set."""
+
+    def share(values: Array, among: Any = slice(None)) -> float:
+        return float(np.average(values[among], weights=None if repeats is None else repeats[among]))
+
     require(len(y) == len(decisions) > 0, "There must be one label for each row.")
     classes = pd.Index(rule.classes)
     truth, best = classes.get_indexer(pd.Index(y)), classes.get_indexer(pd.Index(decisions["best"]))
@@ -141,19 +157,19 @@ def score_decisions(
         posteriors = None if posteriors is None else posteriors[known]
         curves = Curves.of(truth[known], best[known], risk, posteriors)
     return Scores(
-        rows=len(truth),
-        new_rows=int(new.sum()),
-        accuracy=float(hit[~new].mean()) if trained else None,
+        rows=len(truth) if repeats is None else int(repeats.sum()),
+        new_rows=int(new.sum() if repeats is None else repeats[new].sum()),
+        accuracy=share(hit, ~new) if trained else None,
         accuracy_interval=(
             share_interval(hit[~new], None if units is None else units[~new]) if trained else None
         ),
-        correct=float(np.mean(accepted & hit | found)),
-        wrong=float(np.mean(accepted & ~hit)),
-        rejected=float(np.mean(~accepted & ~found)),
-        uncertain=float(uncertain.mean()),
-        unknown=float(np.mean(unknown & ~new)),
-        new_found=float(unknown[new].mean()) if new.any() else None,
-        mean_loss=float(np.where(found, 0, losses).mean()),
-        breakdown=Breakdown.of(rule.classes, y, best, uncertain, unknown, units),
+        correct=share(accepted & hit | found),
+        wrong=share(accepted & ~hit),
+        rejected=share(~accepted & ~found),
+        uncertain=share(uncertain),
+        unknown=share(unknown & ~new),
+        new_found=share(unknown, new) if new.any() else None,
+        mean_loss=share(np.where(found, 0, losses)),
+        breakdown=Breakdown.of(rule.classes, y, best, uncertain, unknown, units, repeats),
         curves=curves,
     )

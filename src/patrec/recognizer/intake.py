@@ -1,6 +1,6 @@
 """New samples as a fitted model sees them, and what it makes of them."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ from patrec.recognizer.drift import Recalibrated, drift_notes
 from patrec.recognizer.drift.stuck import stuck_features
 from patrec.recognizer.ensemble import Ensemble
 from patrec.recognizer.patterns import counts_bits, pattern_notes, recoded
-from patrec.recognizer.recordings.cutting import packed, run_lengths
+from patrec.recognizer.recordings.cutting import Cutting, packed, run_lengths
 from patrec.recognizer.recordings.fitness import fault_notes
 from patrec.recognizer.rough import gap_notes
 from patrec.recognizer.written import Written
@@ -27,6 +27,8 @@ from patrec.stats.validation import require
 
 if TYPE_CHECKING:
     from patrec.recognizer.estimator import Recognizer
+
+UNFIT = "It is answered as unknown; record it again."
 
 
 @dataclass(frozen=True)
@@ -64,16 +66,11 @@ class Intake:
             faults = fitness.faults(values, lengths, columns.used)
             if faults and not np.isnan(values[~samples.per_row(_marks(faults, lengths))]).any():
                 notes = [str(each) for each in findings if each.kind != "gaps"]  # none is filled
-            notes += fault_notes(samples, faults, "It is answered as unknown; record it again.")
+            notes += fault_notes(samples, faults, UNFIT)
             return cls(values, packed(values, lengths), list(faults), notes)
         lengths = run_lengths(model.origin_.runs(X), len(values))
         unfit = chain.cutting.unfit_rows(values, lengths) if chain.cutting else []
-        if unfit and chain.cutting:
-            notes.append(
-                f"Answered as unknown: {counted(len(unfit), 'row')}, first row {unfit[0] + 1:,}. "
-                f"A window of {chain.cutting.length:,} rows needs readings in half of them. "
-                "Give longer runs."
-            )
+        notes += window_notes(unfit, chain.cutting)
         return cls(values, packed(values, lengths), unfit, notes)
 
     def estimate(
@@ -145,6 +142,15 @@ class Intake:
         if self.unfit:
             steps = steps[~self.recordings.per_step(_marks(self.unfit, range(n_samples)))]
         return slice(None), steps
+
+
+def window_notes(unfit: Sequence[int], cutting: Cutting | None) -> list[str]:
+    if not unfit or not cutting:
+        return []
+    return [
+        f"Answered as unknown: {counted(len(unfit), 'row')}, first row {unfit[0] + 1:,}. "
+        f"A window of {cutting.length:,} rows needs readings in half of them. Give longer runs."
+    ]
 
 
 def require_trained_kind(model: "Recognizer", X: Any) -> None:

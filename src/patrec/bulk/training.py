@@ -1,0 +1,152 @@
+"""`read_sample`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from patrec.bulk.ahead import ahead, emptied
+from patrec.bulk.numbering import Numbering
+from patrec.bulk.sample import Sample
+from patrec.data import Dataset
+from patrec.data.pieces import Pieces
+from patrec.data.pieces.rows import cell_count, stacked
+from patrec.data.reading import PathLike, completed
+from patrec.data.source import counted, listed
+from patrec.limits import MOST_CLASSES
+
+WHOLE_BYTES = 2**28  # of text, or of Parquet at 8 bytes a cell
+_CELLS = 20_000_000
+_MOST_ROWS = 500_000
+_FEWEST_ROWS = 2000
+_RUN = 32  # rows: enough to show that neighbours are alike, and that a column counts the rows
+_WINDOWS_A_RUN = 50
+_RARE = 1000  # a class keeps so many rows, if it has them
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """What `read_sample` gives.
+
+    Attributes
+    ----------
+    data : all samples, or some in input order. Its notes say which.
+    total : how many samples the input has.
+    places : of the kept samples among them, from 0.
+    classes : each class's samples in the whole input.
+    """
+
+    data: Dataset
+    total: int
+    places: "np.ndarray[Any, Any]"
+    classes: dict[Any, int]
+
+    @property
+    def is_whole(self) -> bool:
+        return self.total == len(self.places)
+
+    @property
+    def priors(self) -> dict[Any, float] | None:
+        """The input's mix of classes, if rare ones make up more of the sample. For `Recognizer`."""
+        if self.is_whole or self.data.y is None or not _enriched(self):
+            return None
+        return {name: count / self.total for name, count in self.classes.items()}
+
+
+def read_sample(
+    path: PathLike,
+    *more_paths: PathLike,
+    seed: int = 0,
+    window: int | None = None,
+    whole_bytes: int = WHOLE_BYTES,
+    **options: Any,
+) -> Sampled:
+    """`patrec.read`, but of an input past `whole_bytes` it keeps a sample that fits in memory.
+
+    The sample is spread evenly over the input, in runs of successive rows, and keeps their order,
+    groups and times. A rare class keeps up to 1,000 rows. With a `window`, each run is 50 windows
+    long. The same input and `seed` give the same sample.
+    """
+    pieces = Pieces(path, *more_paths, **options)
+    if data := pieces.whole(whole_bytes):
+        return _all_of(completed(pieces.paths[0], data, pieces.request))
+    sample, total, counts = None, 0, Counter[int]()
+    labels = Numbering(MOST_CLASSES + 1)  # one more is enough to be refused
+    with closing(ahead(_held_while_small(pieces, whole_bytes))) as ready:
+        for data, is_all in ready:
+            if is_all:
+                data = replace(data, notes=tuple(pieces.notes))
+                return _all_of(completed(pieces.paths[0], data, pieces.request))
+            sample = sample or _sample_for(data, window, seed, whole_bytes)
+            places, total = np.arange(total, total + len(data.X)), total + len(data.X)
+            strata = None if data.y is None else labels(data.y.to_numpy(object)) + 1
+            sample.add(places, [data], strata)
+            counts.update({} if strata is None else pd.Series(strata).value_counts().to_dict())
+    assert sample is not None
+    places, (data,) = sample.rows()
+    classes = {name: counts[number + 1] for name, number in labels.known.items()}
+    found = Sampled(data, total, places, classes)
+    data = replace(data, notes=(*pieces.notes, *_notes(found, sample.run)))
+    return replace(found, data=completed(pieces.paths[0], data, pieces.request, places))
+
+
+def _held_while_small(pieces: Pieces, most_bytes: int) -> Iterator[tuple[Dataset, bool]]:
+    """Each piece; or all as one, if a pipe or a packed file turns out to be small."""
+    read, held, cells = iter(pieces), [], 0
+    if pieces.is_size_known:
+        yield from ((data, False) for data in read)
+        return
+    for data in read:
+        held.append(data)
+        if (cells := cells + cell_count(data)) > most_bytes // 8:
+            yield from ((data, False) for data in chain(emptied(held), read))
+            return
+    yield stacked(held), True
+
+
+def _sample_for(first: Dataset, window: int | None, seed: int, whole_bytes: int) -> Sample:
+    """Sizes are set by the width of a sample, and not by the piece that came first."""
+    if first.kind == "table":
+        width = cell_count(first) // len(first.X)
+        run = _WINDOWS_A_RUN * window if window else _RUN
+    else:
+        width, run = 2 ** round(np.log2(cell_count(first) / len(first.X))), 1
+    cells = min(_CELLS, whole_bytes // 8)
+    most = int(np.clip(cells // width, _FEWEST_ROWS if first.kind == "table" else 200, _MOST_ROWS))
+    least = min(_RARE, most // 100)
+    return Sample(max(most, 5 * run), max(least, run), run, seed)
+
+
+def _all_of(data: Dataset) -> Sampled:
+    classes = {} if data.y is None else data.y.value_counts().to_dict()
+    return Sampled(data, len(data.X), np.arange(len(data.X)), classes)
+
+
+def _enriched(found: Sampled) -> list[Any]:
+    """The classes of which the sample has a clearly larger share than the input."""
+    kept = {} if found.data.y is None else found.data.y.value_counts().to_dict()
+    rate = len(found.places) / found.total
+    return [
+        name
+        for name, count in found.classes.items()
+        if 1.1 * rate * count < kept.get(name, 0) <= max(_RARE, len(found.places) // 5)
+    ]
+
+
+def _notes(found: Sampled, run: int) -> list[str]:
+    if found.is_whole:
+        return []
+    noun = {"table": "row", "recordings": "recording", "strings": "string"}[found.data.kind]
+    runs = f", in runs of {run:,}" if run > 1 else ""
+    text = (
+        f"The input has {counted(found.total, noun)}, too many to hold: {len(found.places):,} are "
+        f"used, evenly from all along it{runs}. All counts below are of that sample."
+    )
+    if rare := _enriched(found):
+        text += f" Of the rare classes {listed(rare)} it has more than their share."
+    return [text]
