@@ -65,7 +65,7 @@ class DriftAlarm:
 
     def _check(self, recent: Evidence, seen: int) -> list[DriftState]:
         is_flat = recent.features[0] == recent.features[-1]
-        is_flat[is_flat] = np.ptp(recent.features[:, is_flat], axis=0) == 0
+        is_flat[is_flat] = (recent.features[:, is_flat] == recent.features[0, is_flat]).all(axis=0)
         level, flat = float(recent.typicalities.mean()), is_flat.tobytes()
         is_alike = abs(level - self._look[0]) < 0.04 and flat == self._look[1]
         is_settled = not self._against and len(recent) == self._size
@@ -84,13 +84,14 @@ class DriftAlarm:
         recent = recent[~np.isnan(recent.features).all(axis=1)]
         unknown = int(np.sum(recent.typicalities < _UNKNOWN))
         # Over months, a batch test finds something now and then. A few strangers are no alarm.
-        are_most = len(recent) >= 10 and unknown > len(recent) / 2
+        are_many = unknown >= 10 and unknown > len(recent) / 4
         if self.model.parts.reference is None:
             counts = f"{unknown:,} of the last {len(recent):,} samples are unknown"
-            return f"{counts}. Check the sensors, and what they measure." if are_most else None
+            return f"{counts}. Check the sensors, and what they measure." if are_many else None
         steps = None  # to tell a stuck channel, each window's extremes stand in for them
         if recent.extremes.size:
             steps = recent.extremes.reshape(2 * len(recent), -1)
-        notes = alarm_notes(self.model, recent.features, recent.typicalities, steps)
+        with np.errstate(all="ignore"):
+            notes = alarm_notes(self.model, recent.features, recent.typicalities, steps)
         sure = ("The sensors have moved", "Dead or stuck")
-        return " ".join(note for note in notes if are_most or note.startswith(sure)) or None
+        return " ".join(note for note in notes if are_many or note.startswith(sure)) or None

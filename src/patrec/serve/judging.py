@@ -17,7 +17,9 @@ from patrec.recognizer import Recognizer
 from patrec.recognizer.fusing import Estimates
 from patrec.recognizer.fuzzy import degrees_of
 from patrec.recognizer.intake import Intake
+from patrec.recognizer.patterns import counts_bits
 from patrec.recognizer.strings.intake import intake_of
+from patrec.recognizer.written import Written
 from patrec.signals import Recordings
 
 
@@ -50,6 +52,11 @@ class Judged:
     features: FloatArray
     evidence: Evidence
     notes: list[str]
+
+
+def taken_in(model: Recognizer, X: Any) -> Intake:
+    with np.errstate(all="ignore"):  # readings near the largest float are simply unknown
+        return intake_of(model, X)
 
 
 def judge(
@@ -88,6 +95,7 @@ def example(model: Recognizer) -> Any:
     if model.parts.kind == "strings":
         return "abc"
     middles = [float(f"{value:.4g}") for value in (columns.bounds / 2).sum(axis=1)]
+    middles = [1.0] * len(middles) if counts_bits(model.ensemble_) else middles
     cells: dict[str, Any] = dict(zip(columns.numbers, middles, strict=True))
     cells |= {each.name: next(iter(each.categories), "") for each in columns.texts}
     if fitness:
@@ -98,9 +106,11 @@ def example(model: Recognizer) -> Any:
 def rehearsed(model: Recognizer) -> pd.DataFrame:
     """The decision on the example, which loads the kernels before a real sample waits for them."""
     sample, kind = example(model), model.parts.kind
+    if isinstance(model.ensemble_, Written):  # which may refuse what it was not written for
+        sample = dict.fromkeys(sample, np.nan)
     X = pd.DataFrame([sample]) if kind == "table" else [sample]
     X = [pd.DataFrame(sample)] if kind == "recordings" else X
-    return judge(model, intake_of(model, X)).decisions
+    return judge(model, taken_in(model, X)).decisions
 
 
 def _quantified(model: Recognizer, best: "pd.Series[Any]") -> tuple[Array, list[str]]:

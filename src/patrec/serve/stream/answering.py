@@ -12,10 +12,10 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.data.cells import GAPS, tidy
 from patrec.data.source import counted
 from patrec.decide.rule import UNKNOWN
+from patrec.errors import InputError
 from patrec.recognizer import Recognizer
 from patrec.recognizer.intake import Intake
-from patrec.recognizer.strings.intake import intake_of
-from patrec.serve.judging import Evidence, judge
+from patrec.serve.judging import Evidence, judge, taken_in
 from patrec.serve.stream.cutting import Cutter, Window
 from patrec.serve.stream.notes import Notes
 from patrec.serve.stream.reader import Sample
@@ -62,7 +62,17 @@ class RowAnswers:
             yield self._with_garbled(samples, self._blank)
             return
         X = self._table(whole)
-        intake = intake_of(self.model, X.iloc[:, 0] if self.model.parts.kind == "strings" else X)
+        try:
+            intake = taken_in(self.model, X.iloc[:, 0] if self.model.parts.kind == "strings" else X)
+        except InputError as error:  # a model of patterns refuses a 7, and one of rules a misfit
+            if len(samples) > 1:
+                yield from self.add(samples[: len(samples) // 2])
+                yield from self.add(samples[len(samples) // 2 :])
+                return
+            cause = str(error).replace(" in row 1,", " in")
+            self.notes.of_line(samples[0].line, f"is passed over as unknown. {cause}")
+            yield self._with_garbled([samples[0]._replace(numbers=None)], self._blank)
+            return
         runs = self._runs(whole) if self._smoother else None
         decisions, evidence = self._judged(intake, runs)
         lines = [each.line for each in whole]
@@ -196,7 +206,7 @@ class RecordingAnswers(WindowAnswers):
     def _answers(self, windows: list[Window[Sample]]) -> Answers:
         lengths = np.array([len(each.steps) for each in windows])
         steps = np.concatenate([each.steps for each in windows])
-        intake = intake_of(self.model, Recordings(steps, lengths, tuple(self._numeric)))
+        intake = taken_in(self.model, Recordings(steps, lengths, tuple(self._numeric)))
         runs = np.array([0 if self._are_whole else each.run for each in windows])
         decisions, evidence = self._judged(intake, runs)
         lines = [each.tags[-1].line for each in windows]

@@ -7,19 +7,25 @@ from typing import NamedTuple
 
 from patrec.data import Layout
 from patrec.data.cells import is_word
-from patrec.data.dialect import Row, is_comment
-from patrec.data.header import _RULE, _is_units
+from patrec.data.dialect import SPACES, Row, is_comment
+from patrec.data.header import RULE, is_units
 from patrec.data.notation import as_figure
-from patrec.data.roles import Request, find_columns, numbered_span
+from patrec.data.roles import Request, find_columns, folded, numbered_span
 from patrec.data.source import Source, listed
 from patrec.errors import InputError
 from patrec.serve.stream.lines import Line
 from patrec.serve.stream.notes import Notes
 from patrec.serve.stream.numbers import Garbled, Numbers
-from patrec.serve.stream.table import Table, known_places, likely_cells, readings_as_header
+from patrec.serve.stream.table import (
+    Table,
+    cells_of,
+    known_places,
+    likely_cells,
+    readings_as_header,
+)
 
 _LONGEST_PREAMBLE = 1000  # lines
-_MOST_MISFITS = 5  # lines of numbers in a row, equally wide, that the model cannot be matched with
+_MOST_MISFITS = 10  # lines of numbers in a row, equally wide, that the model cannot be matched with
 _BARE = re.compile(r'[\s,;|"]*')
 
 
@@ -37,17 +43,15 @@ class Reader:
     def __init__(self, layout: Layout, name: str, notes: Notes) -> None:
         self.table: Table | None = None
         self.first_table: Table | None = None
-        self._layout, self._request, self._name, self._notes = (
-            layout,
-            Request(layout=layout),
-            name,
-            notes,
-        )
+        self._layout, self._request = layout, Request(layout=layout)
+        self._name, self._notes = name, notes
         self.numeric = [column for column in layout.columns if column not in layout.text]
+        self._key = folded(layout.columns[0])
         self._above: list[Line] = []
         self._heading: set[str] = set()  # the lines that come again when a logger starts anew
         self._header, self._starts, self._since_header = "\n", 0, 0
-        self._misfits, self._refusal = (0, 0), InputError(f"{name} has no table. {self._remedy}")
+        self._misfits = (0, 0, 0)  # the last such line, its width, and their count
+        self._refusal = InputError(f"{name} has no table. {self._remedy}")
 
     def read(self, line: Line) -> Sequence[Sample]:
         number, text, fault = line
@@ -60,6 +64,8 @@ class Reader:
         if text in self._heading or (text[0] in "#`" and is_comment(text)):
             self._restart(line)
             return ()
+        if not self._since_header and table.is_named and self._is_subheading(line, table):
+            return ()
         cells = None
         try:
             cells = table.cells(text)
@@ -69,7 +75,7 @@ class Reader:
                 and len(cells) > len(self._layout.columns)
             ):
                 return ()  # with nothing but features, bare separators are a sample of gaps
-            if not self.numeric and self._restart(line):
+            if not self.numeric and self._key in text.casefold() and self._restart(line):
                 return ()
             numbers = self._numbers.of([cells[place] for place in self._places])
         except Garbled as error:
@@ -80,6 +86,8 @@ class Reader:
     def finish(self) -> None:
         if self.table is None and self._above:
             raise self._refusal
+        if self.table is None:
+            self._notes.say(f"{self._name} was empty.")
 
     @property
     def _remedy(self) -> str:
@@ -108,6 +116,9 @@ class Reader:
         """If it is one, later lines are read by it."""
         wanted = self._layout.columns
         for delimiter, names in readings_as_header(line.text):
+            is_prose = delimiter == SPACES and (is_comment(line.text) or ":" in line.text)
+            if is_prose and self._count_known(names) < len(names):
+                continue  # it only mentions the columns
             is_count = self.table is None and numbered_span(self._layout) and _counts_columns(names)
             if is_count or len(find_columns(names, wanted)) == len(wanted):
                 self._adopt(Table.named(self._source(), delimiter, names, self._request), line)
@@ -138,9 +149,10 @@ class Reader:
         except Garbled:
             return False
         except InputError as error:
-            count = self._misfits[1] + 1 if self._misfits[0] == len(cells) else 1
-            self._misfits, self._refusal = (len(cells), count), error
-            if count >= _MOST_MISFITS:
+            self._refusal = error
+            # Settings above a header come as a name and a value, and may be many.
+            is_row = 2 * sum(map(bool, map(as_figure, cells))) > len(cells)
+            if is_row and self._count_misfit(line, cells) >= _MOST_MISFITS:
                 raise
             return False
         if (
@@ -185,9 +197,7 @@ class Reader:
             garbled = self._garbled(number, "is cut off by a header", None, table)
             self._starts, self._since_header = self._starts + 1, 0
             return garbled
-        if not self._since_header and table.is_named and self._is_subheading(line, cells):
-            return ()
-        if self._has_names(text):
+        if ": " not in text and self._has_names(text):
             if self._restart(line):
                 return ()
             names = max((each for _, each in readings_as_header(text)), key=self._count_known)
@@ -196,17 +206,37 @@ class Reader:
                     f"has a new header that lacks some of the model's columns. {self._remedy}",
                     number,
                 )
-        if cells is None and not table.is_named and self._since_header == 1:
-            delimiter, wider = likely_cells(text)
-            with suppress(InputError):
-                if len(wider) > len(table.names) and self._begin(line, delimiter, wider):
-                    self._since_header = 1
-                    self._notes.of_line(
-                        number,
-                        "is wider than the first row, which was cut off. Disregard its answer.",
-                    )
-                    return self.read(line)
+        if cells is None and not table.is_named and self._outvotes_first_rows(line):
+            return self.read(line)
         return self._garbled(number, fault, cells, table)
+
+    def _outvotes_first_rows(self, line: Line) -> bool:
+        """A garbled first row may fit the model by chance, and must not settle the columns."""
+        if self._since_header > 2:
+            return False
+        delimiter, cells = likely_cells(line.text)
+        with suppress(InputError):
+            if self._count_misfit(line, cells) > self._since_header and self._begin(
+                line, delimiter, cells
+            ):
+                self._misfits = (0, 0, 0)
+                self._notes.of_line(
+                    line.number,
+                    "shows that the first row was cut off or garbled. Disregard the answers above.",
+                )
+                return True
+        return False
+
+    def _count_misfit(self, line: Line, cells: list[str]) -> int:
+        """How many lines in a row have been of this width."""
+        number, width, count = self._misfits
+        count = (
+            count + (number < line.number)
+            if width == len(cells) and line.number <= number + 1
+            else 1
+        )
+        self._misfits = (line.number, len(cells), count)
+        return count
 
     def _has_names(self, text: str) -> bool:
         most = max(self._count_known(names) for _, names in readings_as_header(text))
@@ -215,10 +245,18 @@ class Reader:
     def _count_known(self, names: list[str]) -> int:
         return len(known_places(names, self._request))
 
-    def _is_subheading(self, line: Line, cells: list[str] | None) -> bool:
-        row = Row(line.number, [*map(str.strip, cells or likely_cells(line.text)[1])])
-        is_rule = any(row.cells) and all(map(_RULE.fullmatch, filter(None, row.cells)))
-        if not is_rule and (_has_figure(row.cells) or not _is_units(row, [], self._places)):
+    def _is_subheading(self, line: Line, table: Table) -> bool:
+        """A row of units, or a rule."""
+        try:
+            row = Row(line.number, [*map(str.strip, cells_of(line.text, table.delimiter))])
+        except Garbled:
+            return False
+        is_rule = (
+            bool(self.numeric)
+            and any(row.cells)
+            and all(map(RULE.fullmatch, filter(None, row.cells)))
+        )
+        if not is_rule and (_has_figure(row.cells) or not is_units(row, [], self._places)):
             return False
         if len(self._heading) < _LONGEST_PREAMBLE:
             self._heading.add(line.text)

@@ -1,7 +1,6 @@
 """From a request's samples to its decisions."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -12,9 +11,8 @@ from patrec.arrays import FloatArray
 from patrec.data import Dataset
 from patrec.kernels.pool import blocks
 from patrec.recognizer import Recognizer
-from patrec.recognizer.strings.intake import intake_of
-from patrec.serve.judging import Evidence, judge
-from patrec.serve.web.samples import Form, as_given
+from patrec.serve.judging import Evidence, judge, taken_in
+from patrec.serve.web.samples import as_given
 
 Record: TypeAlias = dict[str, Any]
 
@@ -34,7 +32,7 @@ class Decided:
 
 
 def decide(model: Recognizer, data: Dataset) -> Decided:
-    intake = intake_of(model, as_given(data, model.columns_.used))
+    intake = taken_in(model, as_given(data, model.columns_.used))
     judged = judge(model, intake)
     alarm = intake.alarm(model, judged.features, judged.decisions["typicality"].to_numpy())
     readings = intake.values[:, : len(model.columns_.numbers)]
@@ -42,15 +40,6 @@ def decide(model: Recognizer, data: Dataset) -> Decided:
         readings = readings[intake.recordings.starts[-1] :]
     decisions = model.origin_.with_identifiers(judged.decisions, data)
     return Decided(decisions, [*data.notes, *judged.notes, *alarm], judged.evidence, readings)
-
-
-def decide_together(
-    model: Recognizer, form: Form, rows: Sequence[Sequence[float]]
-) -> tuple[list[Record], Evidence, FloatArray] | None:
-    """Rows of plain numbers from several requests. None if there is a note, which is for one."""
-    X = np.array(rows, np.float64)
-    judged = judge(model, intake_of(model, pd.DataFrame(X, columns=form.names, copy=False)))
-    return None if judged.notes else (records_of(judged.decisions), judged.evidence, X)
 
 
 def records_of(table: pd.DataFrame) -> list[Record]:

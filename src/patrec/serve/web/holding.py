@@ -12,10 +12,10 @@ from typing import Any
 from patrec.decide import read_priors
 from patrec.errors import InputError
 from patrec.recognizer import Recognizer
-from patrec.serve.judging import example, rehearsed
-from patrec.serve.web.deciding import decide_together
+from patrec.serve.judging import rehearsed
 from patrec.serve.web.recent import Recent
 from patrec.serve.web.samples import Form
+from patrec.serve.web.singles import Singles
 from patrec.store import load
 
 _PAUSE = 0.2  # seconds between looks at the file
@@ -28,6 +28,7 @@ class Served:
     model: Recognizer
     form: Form
     recent: Recent
+    singles: Singles | None
     columns: list[str]  # of the decisions
     identity: dict[str, str | None]
 
@@ -85,11 +86,11 @@ class Holder:
             )
         model = model if self._priors is None else model.with_priors(self._priors)
         form, columns = Form(model), [*map(str, rehearsed(model).columns)]
-        if (row := form.plain_rows(form.samples_in(example(model)))) is not None:
-            decide_together(model, form, row)
         identity = {
             "file": self._path and self._path.name,
             "sha256": digest,
             "loaded": datetime.now(UTC).isoformat(timespec="seconds"),
         }
-        return Served(model, form, Recent(model, self._tell), columns, identity)
+        recent = Recent(model, self._tell)
+        singles = Singles(model, recent) if form.is_plain else None
+        return Served(model, form, recent, singles, columns, identity)

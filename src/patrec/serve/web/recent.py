@@ -15,7 +15,7 @@ from patrec.serve.drift import DriftAlarm
 from patrec.serve.judging import Evidence
 
 KEPT = 200  # decisions, and points of a trace
-_MOST_TRACES = 16
+_MOST_TRACES = 32
 _LONGEST_TEXT = 200
 
 

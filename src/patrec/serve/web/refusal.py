@@ -5,6 +5,8 @@ from typing import Any
 
 from fastapi import Response
 
+_encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
+
 
 class Refusal(Exception):
     def __init__(self, status: int, cause: str) -> None:
@@ -13,8 +15,7 @@ class Refusal(Exception):
 
 
 def json_reply(content: Any, status: int = 200, headers: Any = None) -> Response:
-    text = json.dumps(content, separators=(",", ":"), default=str)
-    return Response(text, status, headers, "application/json")
+    return Response(_encode(content), status, headers, "application/json")
 
 
 def refused(status: int, cause: str, headers: Any = None) -> Response:

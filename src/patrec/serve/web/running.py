@@ -1,6 +1,7 @@
 """`create_app` and `serve`."""
 
 import errno
+import gc
 import ipaddress
 import os
 import re
@@ -55,7 +56,7 @@ def create_app(
     from patrec.serve.web.app import application
     from patrec.serve.web.holding import Holder
 
-    hosts = {allowed_hosts} if isinstance(allowed_hosts, str) else {*allowed_hosts}
+    hosts = _hosts(allowed_hosts)
     require(
         token is None or re.fullmatch(r"[!-~]+", token) is not None,
         "A token is one word of ASCII letters, digits and marks. Give another.",
@@ -84,9 +85,13 @@ def serve(
             "PATREC_TOKEN or give --token-file, or leave out --host.",
         )
         options["allowed_hosts"] = options.get("allowed_hosts") or "*"
+    else:  # the machine's own name may stand for loopback
+        options["allowed_hosts"] = {host, *_hosts(options.get("allowed_hosts", ()))}
     app = create_app(model, tell=tell, **options)
     # A thread that works on a large request must hand the interpreter back to the others often.
     sys.setswitchinterval(0.0005)
+    gc.freeze()  # or the collector would keep going through the libraries' objects
+    gc.set_threshold(10_000)  # and through those of each request in flight
     # There is no log of requests, so none can hold a token.
     config = uvicorn.Config(
         app,
@@ -102,6 +107,10 @@ def serve(
         name = f"[{address[0]}]" if family == socket.AF_INET6 else address[0]
         tell(f"Serving on http://{name}:{listener.getsockname()[1]}/ (the API is at /docs)")
         uvicorn.Server(config).run([listener])
+
+
+def _hosts(given: Iterable[str]) -> set[str]:
+    return {given} if isinstance(given, str) else {*given}
 
 
 def _resolved(host: str, port: int) -> tuple[socket.AddressFamily, Any]:

@@ -15,7 +15,7 @@ from patrec.data.cells import GAPS, is_number, tidy
 from patrec.data.roles import find_columns
 from patrec.data.source import counted, listed
 from patrec.errors import InputError, closest_hint
-from patrec.limits import LONGEST_CELL
+from patrec.limits import FAR, LONGEST_CELL
 from patrec.recognizer import Recognizer
 from patrec.serve.web.refusal import Refusal
 from patrec.signals import Recordings
@@ -56,7 +56,7 @@ class Form:
         self._orders = {len(order): [*order] for order in (model.columns_.names, self.names)}
         text = _identifier if self.kind == "strings" else _text
         self._readers = [text if name in layout.text else _number for name in self.names]
-        self._is_plain = self.kind == "table" and not layout.text and not model.parts.chain
+        self.is_plain = self.kind == "table" and not layout.text and not model.parts.chain
 
     def samples_in(self, content: Any) -> list[Any]:
         """As a list, whether one is given or many."""
@@ -80,12 +80,12 @@ class Form:
     def plain_rows(self, samples: list[Any]) -> list[list[float]] | None:
         """The samples, if they are nothing but a number for each of the model's columns."""
         rows = []
-        for row in samples if self._is_plain else [None]:
+        for row in samples:
             if type(row) is dict and row.keys() == self._named:
                 row = [row[name] for name in self.names]
             if type(row) is not list or len(row) != len(self.names):
                 return None
-            if not _PLAIN.issuperset(map(type, row)) or not all(-1e300 < x < 1e300 for x in row):
+            if not _PLAIN.issuperset(map(type, row)) or not all(map(FAR.__gt__, map(abs, row))):
                 return None
             rows.append(row)
         return rows

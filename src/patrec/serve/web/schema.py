@@ -37,8 +37,8 @@ def openapi(served: Served, has_token: bool, max_body: int) -> Schema:
         "predict",
         "Decide on one sample or many",
         _object(decisions=_list(_named("Decision")), warnings=_list(_TEXT)),
-        description="The reply has a decision for each sample, in order. With `Accept: text/csv` "
-        "it is the CSV of `patrec predict`.",
+        description="The reply has a decision for each sample, in order. With Accept: text/csv, "
+        "it is the CSV of patrec predict.",
         requestBody=_request(served),
         parameters=[_RECORDING] if served.form.kind == "recordings" else [],
         causes={

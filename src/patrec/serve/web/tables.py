@@ -4,7 +4,7 @@ from pathlib import Path
 
 from patrec.data import Dataset, Layout
 from patrec.data.formats import TEXT_READERS, parse
-from patrec.data.kinds import _for_recordings_model, string_names
+from patrec.data.kinds import for_recordings_model, string_names
 from patrec.data.long import read_long
 from patrec.data.roles import Request
 from patrec.data.source import Source, decode
@@ -39,6 +39,6 @@ def read_csv(body: bytes, layout: Layout, encoding: str | None, recording: str |
     else:
         data = parse(source, request, {})[0]
         if layout.kind == "recordings":
-            data = _for_recordings_model(source, Path("-"), data, request)
+            data = for_recordings_model(source, Path("-"), data, request)
     require_few(len(data.X))
     return data

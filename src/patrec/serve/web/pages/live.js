@@ -2,7 +2,7 @@ const ROWS = 20, CLASSES = 8, PAUSE = 1000;
 const NUMERIC = (name) => !["decision", "status", "best"].includes(name);
 let model = null, shown = "";
 
-const figure = (value) => (value === null ? "–" : String(Number(value.toPrecision(3))));
+const figure = (value) => (value === null ? "–" : Math.abs(value) < 10 ? value.toFixed(3) : reading(value));
 const reading = (value) => {
   const size = Math.abs(value);
   return size >= 1e7 || (size && size < 1e-3) ? value.toExponential(3) : String(Number(value.toPrecision(5)));
@@ -21,7 +21,7 @@ function showLatest(live, answers) {
   byId("latest").className = `large ${last?.status ?? ""}`;
   byId("latest").textContent = last ? String(last.decision ?? last.status) : "None yet";
   byId("details").textContent = last
-    ? `${last.status === "accepted" ? "accepted" : `nearest: ${last.best}`} · confidence ${figure(last.confidence)} · typicality ${figure(last.typicality)}`
+    ? `${last.status === "accepted" ? "accepted" : `best: ${last.best}`} · confidence ${figure(last.confidence)} · typicality ${figure(last.typicality)}`
     : "Post samples to /predict, and they appear here.";
   byId("strip").replaceChildren(...answers.slice(-60).map((each) => make("i", each.status)));
   byId("counts").replaceChildren(
@@ -40,7 +40,6 @@ function showMix(answers) {
   byId("mix").replaceChildren(...ranked.flatMap(([name, count]) => {
     const bar = make("i", "bar"), label = make("span", "name", name);
     bar.style.width = `${(100 * count) / most}%`;
-    label.title = name;
     return [label, make("span", "", bar), make("span", "number", count)];
   }));
   const others = rest.reduce((sum, [, count]) => sum + count, 0);
@@ -64,7 +63,6 @@ function trace({ name, values }, range) {
   path.setAttribute("d", points.join(""));
   svg.append(path);
   const label = make("span", "name", name);
-  label.title = name;
   const caption = make("figcaption", "", label, make("b", "", known.length ? reading(known.at(-1)) : "–"));
   return make("figure", range ? "own" : "", caption, svg, make("small", "faint", known.length ? `${reading(low)} to ${reading(high)}` : "no readings"));
 }
