@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from patrec.arrays import FloatArray
+from patrec.arrays import FloatArray, IntArray
 from patrec.kernels.pool import blocks, parallel_map
 
 N_DONORS = 8
@@ -39,11 +39,24 @@ class GapFilling:
             part = X[rows[block]]
             gaps = np.isnan(part)
             distances = np.hstack([~gaps, np.nan_to_num(part)]) @ terms
-            nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
+            nearest = _nearest(distances, count)
             if rank is not None:
-                nearest = np.sort(nearest, axis=1)[:, [rank % count]]
+                nearest = nearest[:, [rank % count]]
             means = values[nearest].sum(axis=1) / given[nearest].sum(axis=1).clip(1)
             filled[rows[block]] = np.where(gaps, means, part)
 
         parallel_map(fill, blocks(len(rows), 256), n_jobs)
         return filled
+
+
+def _nearest(distances: FloatArray, count: int) -> IntArray:
+    """In the donors' order. The earlier wins a tie, on every CPU and in the exports.
+
+    >>> _nearest(np.array([[3.0, 1, 1, 0, 1]]), 3)
+    array([[1, 2, 3]])
+    """
+    last = np.partition(distances, count - 1, axis=1)[:, [count - 1]]
+    nearer = distances < last
+    tied = ~(nearer | (distances > last))
+    tied &= tied.cumsum(axis=1, dtype=np.int32) <= count - nearer.sum(axis=1, keepdims=True)
+    return np.flatnonzero(nearer | tied).reshape(-1, count) % distances.shape[1]
