@@ -2,5 +2,6 @@
 
 from patrec.export.c_folder import to_c
 from patrec.export.footprint import Footprint
+from patrec.export.onnx_file import to_onnx
 
-__all__ = ["Footprint", "to_c"]
+__all__ = ["Footprint", "to_c", "to_onnx"]

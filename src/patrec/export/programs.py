@@ -52,7 +52,7 @@ def _before_pooling(model: Recognizer, chain: Chain) -> Program:
     x = Vector(op.Input(ends[-1]))
     parts = {id(each): x[ends[at] : ends[at + 1]] for at, each in enumerate(descriptions)}
     program = lower_estimate(model)
-    estimate = _applied(program, parts[id(chain.description)])
+    estimate = applied(program, parts[id(chain.description)])
     weights = chain.blend.weights if chain.blend else [1.0]
     scores = (estimate["posteriors"] + 1e-9).apply("log") * weights[0]
     for weight, voter in zip(weights[1:], chain.voters, strict=True):
@@ -61,7 +61,7 @@ def _before_pooling(model: Recognizer, chain: Chain) -> Program:
         scores += (standard.times(plane.weights.T) + plane.bias) * weight
     surprise = 0 - (estimate["typicality"] + 1e-9).apply("log")
     columns = program.columns[:1] * len(x)  # only their number matters
-    return replace(_giving(program, {"evidence": join([scores, surprise])}), columns=columns)
+    return replace(giving(program, {"evidence": join([scores, surprise])}), columns=columns)
 
 
 def _after_pooling(model: Recognizer, chain: Chain) -> Program:
@@ -71,12 +71,12 @@ def _after_pooling(model: Recognizer, chain: Chain) -> Program:
     scores, surprise, is_unfit = means[:-1], means[-1], gaps[0]
     posteriors = softmax(scores + chain.blend.bias if chain.blend else scores)
     usual = _share(chain.typicality, surprise) if chain.typicality else (0 - surprise).apply("exp")
-    estimate = [where(is_unfit, 1 / n_classes, posteriors), where(is_unfit, 0, usual), 0]
+    estimate = [where(is_unfit, 1 / n_classes, posteriors), where(is_unfit, 0, usual), vector(0)]
     program = lower_rule(model)
-    return _giving(program, _applied(program, join(estimate)) | {"gaps": vector(0)})
+    return giving(program, applied(program, join(estimate)) | {"gaps": vector(0)})
 
 
-def _applied(program: Program, x: Vector) -> dict[str, Vector]:
+def applied(program: Program, x: Vector) -> dict[str, Vector]:
     """The outputs, with x in place of the input."""
     new: dict[op.Operation, op.Operation] = {}
     for each in program.operations:
@@ -88,7 +88,7 @@ def _applied(program: Program, x: Vector) -> dict[str, Vector]:
     return {name: Vector(new[each]) for name, each in program.outputs.items()}
 
 
-def _giving(program: Program, outputs: dict[str, Vector]) -> Program:
+def giving(program: Program, outputs: dict[str, Vector]) -> Program:
     return replace(
         program, outputs=shared({name: each.operation for name, each in outputs.items()})
     )

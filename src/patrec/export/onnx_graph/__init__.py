@@ -1,0 +1,1 @@
+"""A program as an ONNX graph. This needs the onnx extra."""
