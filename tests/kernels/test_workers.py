@@ -8,12 +8,15 @@ import threading
 import time
 from contextlib import nullcontext
 from functools import partial
+from itertools import chain
 
 import dask.array as da
 import numpy as np
 import psutil
 import pytest
 from distributed import Client
+from hypothesis import given
+from hypothesis import strategies as st
 from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -31,6 +34,7 @@ from patrec.kernels.crew import Crew, spread
 from patrec.kernels.workers import active_client, connected
 from patrec.neural import SOM
 from patrec.recognizer import estimator
+from patrec.recognizer.lessons import batches
 
 RANDOM = np.random.default_rng(0)
 X, Y = make_classification(240, 6, n_informative=4, n_classes=3, random_state=0)
@@ -71,7 +75,7 @@ def impatient(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("model", "given"),
+    ("model", "data"),
     [
         (patrec.Recognizer(random_state=0), (X, Y)),
         (patrec.Recognizer(random_state=0, compensate=["x1"]), (GAPS, Y, np.arange(240) % 4)),
@@ -81,11 +85,11 @@ def impatient(monkeypatch):
     ],
     ids=["table", "compensated", "recordings", "strings", "svm"],
 )
-def test_the_workers_give_the_same_model_file(model, given, scheduler, tmp_path):
-    expected = file_of(clone(model).fit(*given), tmp_path)
+def test_the_workers_give_the_same_model_file(model, data, scheduler, tmp_path):
+    expected = file_of(clone(model).fit(*data), tmp_path)
     with connected(scheduler) as client:
         before = client.run(lambda dask_worker: dask_worker.state.executed_count)
-        assert file_of(clone(model).fit(*given), tmp_path) == expected
+        assert file_of(clone(model).fit(*data), tmp_path) == expected
         after = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert all(after[worker] > before[worker] for worker in before)
 
@@ -98,8 +102,17 @@ def test_the_search_has_many_tasks_sends_its_rows_once_and_reports(client, monke
     )
     patrec.Recognizer(random_state=0).fit(X, Y)
     shares = [share for stage, share in reports if stage == "Searching"]
-    assert_allclose(shares, np.linspace(0, 1, 46))
+    assert len(shares) > 10
+    assert_allclose(shares, np.linspace(0, 1, len(shares)))
     assert sum(hasattr(value, "X") for value in sent) == 1
+
+
+@given(st.integers(1, 10), st.integers(0, 100))
+def test_batches_keep_the_order_and_leave_work_for_every_worker(n_folds, n_workers):
+    folds = np.arange(9 * n_folds).reshape(n_folds, 9).tolist()
+    found = batches(folds, n_workers)
+    assert [*chain(*found)] == [*range(9 * n_folds)]
+    assert len(found) >= min(n_workers, 9 * n_folds)
 
 
 def test_a_killed_worker_changes_no_model(scheduler, fleet, tmp_path, monkeypatch):

@@ -97,7 +97,7 @@ class TunedSVM(Classifier):
         folds = self._folds(X, labels, groups)
         crew = Crew((X, labels, weights, folds))
         # Here all values of γ go together, which keeps every thread busy even with two classes.
-        groups = [[gamma] for gamma in gammas] if crew.has_workers else [gammas]
+        groups = [[gamma] for gamma in gammas] if crew.size else [gammas]
         scores = np.concatenate(crew.map(partial(_accuracies, Cs, self.n_jobs), groups, 1))
         self._record(Cs, gammas, scores.transpose(1, 2, 0))
         self.best_estimator_ = SVM(**self.best_params_, n_jobs=self.n_jobs)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.data.source import listed
-from patrec.errors import DataNote, InputError
+from patrec.errors import DataNote, InputError, give_note
 from patrec.features.amounts.curve import Curve
 from patrec.features.amounts.notes import notes_on
 from patrec.features.amounts.regressions import LEARNERS
@@ -189,7 +189,7 @@ class Quantifier(RegressorMixin, BaseEstimator):
         known = {label: place for place, label in enumerate(self.classes_.tolist())}
         if new := [str(label) for label in labels.tolist() if label not in known]:
             note = f"No amounts were learned for class {listed(new)}, so the pooled curve is used."
-            warnings.warn(note, DataNote, stacklevel=4)
+            give_note(note, stacklevel=4)
         return np.array([*(known.get(label, pooled) for label in labels.tolist()), pooled])[codes]
 
     def _tasks(self, places: IntArray) -> Iterator[tuple[Curve, IntArray, int]]:

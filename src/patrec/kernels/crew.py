@@ -31,8 +31,9 @@ class Crew(Generic[Common]):
         self._common: Any = common if self._client is None else self._sent(common)
 
     @property
-    def has_workers(self) -> bool:
-        return self._client is not None
+    def size(self) -> int:
+        """The workers there are now, but at least 1; and 0 without the backend."""
+        return 0 if self._client is None else max(1, len(self._client.nthreads()))
 
     def map(
         self,

@@ -23,6 +23,11 @@ _LOOPBACK = "127.0.0.1"
 _PATIENCE = 4  # seconds, for the scheduler to answer and for a first worker to join
 _WITHOUT_WORKERS = 30  # seconds, for one to come back after all have gone
 _VERSION = "patrec:__version__"
+_LOCAL_SETTINGS = {
+    "distributed.worker.profile.enabled": False,  # only a dashboard would show it
+    # By default workers give each freed array back to the system, and fault the next one in anew.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+}
 
 
 @contextmanager
@@ -72,7 +77,7 @@ def local_cluster(**options: Any) -> Iterator[Any]:
 
     with (
         TemporaryDirectory(prefix="patrec-", ignore_cleanup_errors=True) as scratch,
-        dask.config.set(temporary_directory=scratch),
+        dask.config.set(_LOCAL_SETTINGS, temporary_directory=scratch),
         LocalCluster(
             host=_LOOPBACK,
             # A scheduler serves HTTP even without a dashboard, by default on a fixed port.

@@ -1,13 +1,13 @@
 """The search's work as tasks that can run in any order, here or on a worker."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from patrec.arrays import BoolArray, FloatArray, IntArray
-from patrec.recognizer.ensemble import Member
 from patrec.recognizer.methods import Method, Setting, class_scores
 
 if TYPE_CHECKING:
@@ -42,19 +42,22 @@ class Lessons:
     def __reduce__(self) -> tuple[Any, ...]:
         return Lessons, (self.rows, self.tested)
 
-    def training(self, search: "Search") -> Any:
-        """On all folds."""
-        return self._fold(search, ALL_FOLDS).training
+    def fitted(self, search: "Search", lesson: Lesson) -> Any:
+        """A member, fitted on all folds; or for no method, an ensemble that lacks all else."""
+        training = self._fold(search, ALL_FOLDS).training
+        if lesson.method is None:
+            return training.ensemble([], None, None)
+        return training.member(lesson.method, lesson.setting)
 
-    def member(self, search: "Search", lesson: Lesson) -> Member:
-        member: Member = self.training(search).member(lesson.method, lesson.setting)
-        return member
+    def held_out(self, search: "Search", batch: Sequence[Lesson]) -> list[Any]:
+        """The scores of some lessons of one fold."""
+        fold = self._fold(search, batch[0].fold)
+        return [self._scores(search, fold, each.method, each.setting) for each in batch]
 
-    def held_out(
-        self, search: "Search", lesson: Lesson
+    def _scores(
+        self, search: "Search", fold: _Fold, method: Method | None, setting: Setting | None
     ) -> FloatArray | tuple[FloatArray, BoolArray]:
         """Settings × rows × classes; or each row's strangeness, and whether its class is taught."""
-        fold, (_, method, setting) = self._fold(search, lesson.fold), lesson
         training, rows = fold.training, self.tested[search.split.folds[self.tested] == fold.number]
         if method is None:
             fold.views, strangeness = training.examined(search.samples(fold.number)[rows])
@@ -80,6 +83,17 @@ class Lessons:
                     X, rows = search.samples(number), rows[search.split.training(number)[rows]]
                 self._last = _Fold(number, search.training(X, rows))
             return self._last
+
+
+def batches(folds: Sequence[Sequence[Lesson]], workers: int) -> list[Sequence[Lesson]]:
+    """Each worker prepares a fold anew. So they take whole folds while there are more than enough.
+
+    >>> batches(["ab", "cd", "ef"], workers=2)
+    ['ab', 'cd', 'e', 'f']
+    """
+    whole = (len(folds) - 1) // workers * workers if workers else 0
+    singles = [fold[place : place + 1] for fold in folds[whole:] for place in range(len(fold))]
+    return [*folds[:whole], *singles]
 
 
 def _with_all_classes(scores: FloatArray, classes: IntArray, n_classes: int) -> FloatArray:

@@ -11,7 +11,7 @@ numbers, so the model is the same.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from patrec.evaluate.splits import Split, stratified_folds
 from patrec.kernels.crew import Crew
 from patrec.recognizer.choosing import Choice, Chooser, HeldOut
 from patrec.recognizer.ensemble import Ensemble, Training
-from patrec.recognizer.lessons import ALL_FOLDS, Lesson, Lessons
+from patrec.recognizer.lessons import ALL_FOLDS, Lesson, Lessons, batches
 from patrec.recognizer.methods import Method, Setting
 from patrec.recognizer.prototypes import are_prototypes
 from patrec.stats.sampling import rows_by_class, sample_rows
@@ -134,12 +134,17 @@ class Search:
                 continue
             wanted += [Lesson(ALL_FOLDS, method, grids[place][each]) for each in pick.settings]
             weights += list(blend.weights[place] * pick.factors)
-        lessons = Lessons(np.arange(len(self.X)), np.arange(0))
-        members = crew.map(lessons.member, wanted, 1, partial(self.report, "Fitting"))
+        task, report = (
+            Lessons(np.arange(len(self.X)), np.arange(0)).fitted,
+            partial(self.report, "Fitting"),
+        )
+        *members, bare = crew.map(task, [*wanted, Lesson(ALL_FOLDS)], 1, report)
         blend = Calibration(np.array(weights), blend.bias)
         if self.has_prototypes:
             blend = Calibration(np.ones(len(members)), np.zeros(self.n_classes))
-        ensemble: Ensemble = lessons.training(self).ensemble(members, blend, choice.typicality)
+        ensemble: Ensemble = replace(
+            bare, members=members, calibration=blend, typicality=choice.typicality
+        )
         return ensemble
 
     def _search_sample(self, crew: "Crew[Search]", size: int) -> tuple[list[Setting], BoolArray]:
@@ -208,18 +213,19 @@ class Search:
         counts = [len(method.settings) if settings is None else 1 for method in self.methods]
         scores = [np.zeros((count, len(tested), self.n_classes), np.float32) for count in counts]
         strangeness, taught = np.empty(len(tested)), np.empty(len(tested), bool)
+        workers = crew.size
         parts = [
             (place, part, None if settings is None else settings[place])
             for place, method in enumerate(self.methods)
-            for part in (method.parts if settings is None and crew.has_workers else [method])
+            for part in (method.parts if settings is None and workers else [method])
         ]
         occurring = np.unique(folds).tolist()
-        wanted = [
-            Lesson(fold, method, setting)
+        lessons = [
+            [Lesson(fold), *(Lesson(fold, method, setting) for _, method, setting in parts)]
             for fold in occurring
-            for _, method, setting in [(0, None, None), *parts]
         ]
-        found = crew.map(Lessons(rows, tested).held_out, wanted, 1, partial(self.report, stage))
+        task, report = Lessons(rows, tested).held_out, partial(self.report, stage)
+        found = [*chain(*crew.map(task, batches(lessons, workers), 1, report))]
         for fold in occurring:
             here = folds == fold
             strangeness[here], taught[here] = found.pop(0)

@@ -149,21 +149,16 @@ class Blocks:
         """Blockwise, so that Dask makes each block and its statistic in one task, and frees it."""
         import dask.array as da
 
-        lengths, name = self._X.chunks[0], uuid4().hex
-        starts = da.from_array(np.cumsum([0, *lengths[:-1]]), chunks=1, name=False)
-        axes = "ij"[: arrays[0].ndim]
-        parts = da.blockwise(
-            partial(_boxed, of_block, merge),
-            axes,
-            starts,
-            "i",
-            *(each for array in arrays for each in (array, "ij"[: array.ndim])),
-            align_arrays=False,
-            adjust_chunks=dict.fromkeys(axes, 1),
-            meta=np.empty((0,) * len(axes), object),
-            name=f"statistics-{name}",
+        first, *others = arrays
+        parts = da.map_blocks(
+            partial(_boxed, of_block, merge, np.cumsum([0, *first.chunks[0]])),
+            first,
+            *(each.map_blocks(np.expand_dims, 1, new_axis=1, meta=first._meta) for each in others),
+            chunks=(1,) * first.ndim,
+            meta=np.empty((0,) * first.ndim, object),
+            name=f"statistics-{uuid4().hex}",
         )
-        return parts.sum(keepdims=True, split_every=_MERGED_AT_ONCE).compute().item().value
+        return parts.sum(keepdims=True, split_every={0: _MERGED_AT_ONCE}).compute().item().value
 
 
 class BlockScoring:
@@ -193,9 +188,13 @@ class _Box:
 
 
 def _boxed(
-    of_block: Callable[..., Any], merge: Callable[..., Any], start: IntArray, *arrays: Array
+    of_block: Callable[..., Any],
+    merge: Callable[..., Any],
+    starts: IntArray,
+    *arrays: Array,
+    block_id: tuple[int, ...] = (),
 ) -> Array:
-    value = of_block(int(start[0]), *arrays) if len(arrays[0]) else None
+    value = of_block(int(starts[block_id[0]]), *arrays) if len(arrays[0]) else None
     return np.full((1,) * arrays[0].ndim, _Box(value, merge), object)
 
 
@@ -206,7 +205,7 @@ def _of_block(
         piece = Piece(read_only(np.asarray(X[rows], np.float64)), None, start + rows.start)
         if is_new:
             _require_finite(piece)
-        return statistic(piece if y is None else piece._replace(y=y[rows]))
+        return statistic(piece if y is None else piece._replace(y=y[rows, 0]))
 
     size = max(_PIECE_CELLS // X.shape[1], _FEWEST_IN_PIECE)
     with single_blas_thread():
