@@ -173,7 +173,12 @@ class _Scorer:
         notes += [reworded(reason, self.noun)] if reason else []
         places, (data,) = self.shown.rows()
         data = completed(pieces.paths[0], data, pieces.request, places)
-        data = replace(data, extras=data.extras.set_axis(places), notes=tuple(pieces.notes))
+        data = replace(
+            data,
+            extras=data.extras.set_axis(places),
+            notes=tuple(pieces.notes),
+            portions=pieces.portions,
+        )
         amounts = {
             name: {"mean_error": error / count, "covered": covered / count}
             for name, (count, error, covered) in ((n, v.tolist()) for n, v in self.amounts.items())

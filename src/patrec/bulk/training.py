@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from patrec.arrays import IntArray
 from patrec.bulk.ahead import ahead, emptied
 from patrec.bulk.numbering import Numbering
 from patrec.bulk.sample import Sample
@@ -18,6 +19,7 @@ from patrec.data.pieces import Pieces
 from patrec.data.pieces.rows import cell_count, stacked
 from patrec.data.reading import PathLike, completed
 from patrec.data.source import counted, listed
+from patrec.errors import InputError
 from patrec.limits import MOST_CLASSES
 
 WHOLE_BYTES = 2**28  # of text, or of Parquet at 8 bytes a cell
@@ -35,7 +37,8 @@ class Sampled:
 
     Attributes
     ----------
-    data : all samples, or some in input order. Its notes say which.
+    data : all samples, or some in input order. Its notes say which, and the index of its
+        `extras` has their `places`.
     total : how many samples the input has.
     places : of the kept samples among them, from 0.
     classes : each class's samples in the whole input.
@@ -43,7 +46,7 @@ class Sampled:
 
     data: Dataset
     total: int
-    places: "np.ndarray[Any, Any]"
+    places: IntArray
     classes: dict[Any, int]
 
     @property
@@ -55,7 +58,8 @@ class Sampled:
         """The input's mix of classes, if rare ones make up more of the sample. For `Recognizer`."""
         if self.is_whole or self.data.y is None or not _enriched(self):
             return None
-        return {name: count / self.total for name, count in self.classes.items()}
+        labelled = sum(self.classes.values())
+        return {name: count / labelled for name, count in self.classes.items()}
 
 
 def read_sample(
@@ -85,14 +89,20 @@ def read_sample(
             sample = sample or _sample_for(data, window, seed, whole_bytes)
             places, total = np.arange(total, total + len(data.X)), total + len(data.X)
             strata = None if data.y is None else labels(data.y.to_numpy(object)) + 1
+            # All rare classes together add a fiftieth at most, so the figures keep the true mix.
+            share = sample.most // (50 * max(1, len(labels.known)))
+            sample.least = max(_RUN, sample.run, min(_RARE, share))
             sample.add(places, [data], strata)
             counts.update({} if strata is None else pd.Series(strata).value_counts().to_dict())
-    assert sample is not None
+    if sample is None:  # each file refuses this by itself
+        raise InputError(f"{path} has no data rows. Export the data again.")
     places, (data,) = sample.rows()
     classes = {name: counts[number + 1] for name, number in labels.known.items()}
     found = Sampled(data, total, places, classes)
     data = replace(data, notes=(*pieces.notes, *_notes(found, sample.run)))
-    return replace(found, data=completed(pieces.paths[0], data, pieces.request, places))
+    data = completed(pieces.paths[0], data, pieces.request, places)
+    data = replace(data, extras=data.extras.set_axis(places), portions=pieces.portions)
+    return replace(found, data=data)
 
 
 def _held_while_small(pieces: Pieces, most_bytes: int) -> Iterator[tuple[Dataset, bool]]:
@@ -118,8 +128,7 @@ def _sample_for(first: Dataset, window: int | None, seed: int, whole_bytes: int)
         width, run = 2 ** round(np.log2(cell_count(first) / len(first.X))), 1
     cells = min(_CELLS, whole_bytes // 8)
     most = int(np.clip(cells // width, _FEWEST_ROWS if first.kind == "table" else 200, _MOST_ROWS))
-    least = min(_RARE, most // 100)
-    return Sample(max(most, 5 * run), max(least, run), run, seed)
+    return Sample(max(most, 5 * run), run=run, seed=seed)
 
 
 def _all_of(data: Dataset) -> Sampled:

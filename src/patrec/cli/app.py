@@ -12,6 +12,7 @@ from patrec.cli.output import note, print_result, tell
 from patrec.errors import InputError
 
 if TYPE_CHECKING:
+    from patrec.bulk import Sampled
     from patrec.data import Dataset
     from patrec.recognizer import Recognizer
 
@@ -48,6 +49,13 @@ def save_model(model: "Recognizer", out: Path, as_json: bool) -> None:
     with tidying_up():
         save(model.set_params(verbose=False), out)
     print_result(f"{model.summary()}\n{'Saved':<13}{out}", model.facts(), as_json)
+
+
+def read_sample(data: list[Path], ignore: list[str] | None, **options: Any) -> "Sampled":
+    """For commands that learn or describe, to which a sample of a large input is enough."""
+    found: Sampled = patrec.bulk.read_sample(*data, ignore=ignore or (), **options)
+    note(found.data.notes)
+    return found
 
 
 def read_data(

@@ -159,12 +159,6 @@ def _printing() -> Iterator[None]:
             ) from error
 
 
-def inert(cell: object) -> str:
-    from patrec.bulk import writing
-
-    return writing.inert(cell)
-
-
 def _printable(text: str) -> str:
     """Names from a file must not steer the terminal."""
     return _CONTROL.sub("?", text)

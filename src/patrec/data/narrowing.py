@@ -49,5 +49,8 @@ def narrowed(data: Dataset, wanted: Sequence[str]) -> Dataset:
     names = [name for name in data.columns if name in kept]
     if data.kind == "recordings":
         return replace(data, X=[recording[names] for recording in data.X])
-    extras = pd.concat([data.extras, data.X.drop(columns=names)], axis=1)
+    rest = data.X.drop(columns=names)
+    if len(data.extras) == len(rest):  # a sample keeps its rows' places there
+        rest = rest.set_axis(data.extras.index)
+    extras = pd.concat([data.extras, rest], axis=1)
     return replace(data, X=data.X[names], extras=extras)

@@ -1,17 +1,19 @@
 """`Pieces`."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from patrec.data.dataset import Dataset
+from patrec.data.dataset import Dataset, Portion
 from patrec.data.folder import read_folder
 from patrec.data.joining import Speller, check_distinct, groups_note, joined_samples, said_once
 from patrec.data.pieces.notes import Notes
@@ -63,6 +65,7 @@ class Pieces:
         self.home = Path.cwd()
         self._whole_notes: list[str] | None = None
         self._folder_notes: list[str] = []
+        self.restart()
 
     @property
     def notes(self) -> list[str]:
@@ -107,8 +110,14 @@ class Pieces:
     def is_size_known(self) -> bool:
         return all(_size(file.path) < np.inf for file in self.files)
 
+    @property
+    def portions(self) -> tuple[Portion, ...]:
+        """As in a `Dataset` of all that has been read."""
+        return tuple(starmap(Portion, self.counts.items())) if len(self.counts) > 1 else ()
+
     def restart(self) -> None:
         self.gathered, self._whole_notes = Notes(), None
+        self.counts: Counter[str] = Counter()  # of the samples so far, by file
 
     def __iter__(self) -> Iterator[Dataset]:
         self.restart()
@@ -127,6 +136,7 @@ class Pieces:
                     sample = taken(data, slice(1000))
                     first = first or sample
                     joined_samples([self.files[0].path, file.path], [first, sample])  # may refuse
+                self.counts[str(file.path)] += len(data.X)
                 yield replace(data, notes=())
             if not request.layout and request.label is None and first:
                 request = replace(request, label=label_of(first))

@@ -19,7 +19,7 @@ def taken(data: Dataset, rows: IntArray | BoolArray | slice) -> Dataset:
         return None if part is None else part.iloc[rows].reset_index(drop=True)
 
     names = "X", "y", "groups", "amounts", "extras", "times"
-    return replace(data, **{name: of(getattr(data, name)) for name in names})
+    return replace(data, portions=(), **{name: of(getattr(data, name)) for name in names})
 
 
 def stacked(parts: Sequence[Dataset]) -> Dataset:
@@ -39,7 +39,7 @@ def stacked(parts: Sequence[Dataset]) -> Dataset:
     columns: dict[str, Any] = {
         name: end_to_end([getattr(part, name) for part in parts], sizes) for name in names
     }
-    return replace(parts[0], X=X, extras=extras, **columns)
+    return replace(parts[0], X=X, extras=extras, portions=(), **columns)
 
 
 def cell_count(data: Dataset) -> int:
