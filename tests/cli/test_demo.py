@@ -92,10 +92,10 @@ def test_all_leaves_an_index_whose_links_lead_to_the_pages(patrec, quick, visit)
     result = patrec("demo all --out here --json").json
     assert Path("here/index.html").read_text() == "mine"
     with visit(Path(result["page"]).resolve()) as page:
-        links = [each.get_attribute("href") for each in page.locator("main a").all()]
-    assert links == [Path(each["page"]).name for each in result["demos"]]
+        links = [Path(each.get_attribute("href")) for each in page.locator("main a").all()]
+    assert links == [Path(each["page"]).relative_to("here") for each in result["demos"]]
     assert len(links) == 12
-    assert "som-2.html" in links
+    assert Path("som-2.html") in links
 
 
 @pytest.mark.parametrize(

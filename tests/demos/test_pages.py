@@ -28,8 +28,9 @@ def row(text, name):
 def check_cmeans(text):
     assert "1\t20\t[2, 18]\t(0, 0.5), (5.6667, 5.3333)" in text
     assert "3\t0\t[8, 12]\t(1.25, 1.125), (7.6667, 7.3333)\t37.7083" in text
+    assert "(0.5, 0.5), (3.5, 2)\t17.5000" in text
     low, high = map(float, re.search(r"95% interval ([\d.]+)% to ([\d.]+)%", text).groups())
-    assert low < number(text, r"Least possible\s+([\d.]+)%") == 3.6 < high
+    assert low < number(text, r"Bayes error\s+([\d.]+)%") == 3.6 < high
 
 
 def check_perceptron(text):
@@ -62,7 +63,7 @@ def check_svm(text):
 
 
 def check_nose(text):
-    assert "Called unknown\n30 of 30" in text
+    assert "Smoke called unknown\n30 of 30" in text
     assert "The sensors have moved" in text
     assert row(text, "as trained")[0] < 50
     assert row(text, "with 10 labels")[0] > 85

@@ -1,6 +1,7 @@
 """Running the demos, and leaving their pages and programs in a folder."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from importlib import import_module
 from importlib.resources import files
@@ -39,7 +40,8 @@ def run_demo(name: str, folder: str | os.PathLike[str] = FOLDER) -> DemoRun:
     with TemporaryDirectory(prefix="patrec-") as drafts:
         program = Path(drafts, f"{stem}.py")
         program.write_bytes(files(_PROGRAMS).joinpath(f"{demo.name}.py").read_bytes())
-        module.main(program)
+        with warnings.catch_warnings():  # a program may set filters of its own
+            module.main(program)
         page, program, *data = shelf.put([Path(drafts, stem + end) for end in demo.endings])
     commands = module.commands(stem) if hasattr(module, "commands") else []
     kept = [demo.name + end for end in demo.endings if not shelf.is_free(demo.name + end)]

@@ -29,11 +29,11 @@ def the_notes(page: Page, train: patrec.Dataset) -> None:
         "feeding, and "
         f"{len(notes)} notes of each for training."
     )
-    ax = Page.axes(4.8, 2.6)
-    front = READER.prints[int(SHOWN.split("_")[0])].ink[0]  # red, green and infrared absorbance
-    ax.imshow(np.exp(-2 * front[[0, 1, 1]]).T, interpolation="none")
-    ax.set_axis_off()
-    page.figure(ax, f"The print of {SHOWN}, in red and green light.")
+    ax = Page.axes(4.8, 3)
+    front = READER.prints[int(SHOWN.split("_")[0])].ink[0, 0]  # its absorbance of red light
+    ax.imshow(np.exp(-2 * front).T, "gray", vmin=0, interpolation="none")
+    ax.set(xlabel="mm along the note", ylabel="mm across")
+    page.figure(ax, f"The face of {SHOWN} in red light, with its window for the watermark.")
     some = np.flatnonzero(pd.Series(train.y).isin([SHOWN, "20_down", "50_up"]))
     traces, labels = [train.X[row] for row in some], pd.Series(train.y)[some]
     page.figure(
@@ -74,16 +74,20 @@ def fusing(page: Page, validator: BanknoteValidator, test: patrec.Dataset) -> No
         )
         read.set(xlim=(-0.5, each.shape[1] - 0.5), xlabel="reading")
         read.set_yticks(range(test.X[shown].shape[1]), test.X[shown].columns)
-        bars.bar(now.index.astype(str), now)
+        bars.bar(range(len(now)), now, tick_label=now.index)
         bars.set(ylim=(0, 1), xlabel="denomination", ylabel="posterior")
         return [read, bars], (
-            f"{count} of the readings of a new {SHOWN}: {now.idxmax()} leads with {now.max():.0%}. "
+            f"A new {SHOWN}, up to reading {count}: {now.idxmax()} leads with {now.max():.0%}. "
             f"Of all {len(values)} new notes, {right[count]:.0%} would be right by now."
         )
 
     page.section("Fusing a note's readings")
     page.text("One reading says little. Each further one multiplies the evidence.")
-    page.slider(map(frame, READINGS), "Readings")
+    page.slider(map(frame, READINGS), "Readings", start=1)
+    ax = Page.axes(4.8, 3)
+    ax.plot(100 * right, marker="o")
+    ax.set(ylim=(0, 105), xlabel="readings fused", ylabel="% of new notes right")
+    page.figure(ax, "How often the likeliest denomination is the true one.")
     loss = face_value_loss(map(str, sorted(set(worth)))).rename_axis("true ↓, taken for →")
     page.table(loss, "The loss is the money gained or lost. The way of feeding costs nothing.")
 

@@ -1,4 +1,4 @@
-"""C-means on the textbook's 20 samples, on normal samples, and on an image."""
+"""C-means on the textbook's samples, on normal samples, and on an image."""
 
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ TWENTY = np.c_[
     [0, 1, 0, 1, 2, 1, 2, 3, 6, 7, 8, 6, 7, 8, 9, 7, 8, 9, 8, 9],
     [0, 0, 1, 1, 1, 2, 2, 2, 6, 6, 6, 7, 7, 7, 7, 8, 8, 8, 9, 9],
 ]
-START = "first"
+TEN = np.c_[[0, 1, 1, 0, 3, 4, 3, 3, 4, 4], [0, 0, 1, 1, 0, 0, 2, 3, 3, 4]]
+START = "first"  # the first c samples are the first centres
 MEANS, DEVIATION, SAMPLES_EACH = np.array([(0, 0), (3, 2)]), 1.0, 400
 PHOTO = load_sample_image("flower.jpg")[::2, ::2]  # or np.asarray(PIL.Image.open("yours.jpg"))
 
@@ -31,26 +32,28 @@ def show_passes(page: Page, model: CMeans, X: Any) -> None:
     page.slider(
         (
             (
-                plots.decision_regions(model, X, step=step, ax=blank_axes()),
-                f"Pass {step + 1}: {now['moved']} samples moved, and J = {now['inertia']:.4f}.",
+                plots.decision_regions(model, X, now["labels"], step=step, ax=blank_axes()),
+                f"Pass {step + 1}: {now['moved']} samples moved, and J = {now['inertia']:.4f}. "
+                "The marks are this pass's clusters, and the regions those of the new centres.",
             )
             for step, now in enumerate(model.history_[:15])
         ),
         "Pass",
+        start=1,
     )
 
 
-def twenty_samples(page: Page) -> None:
-    model = CMeans(2, init=START, trace=True, random_state=0).fit(TWENTY)
-    page.section(f"The {len(TWENTY)} samples")
-    page.text(f'The start is "{START}", and the samples are {points(TWENTY)}.')
+def exercise(page: Page, X: Any) -> None:
+    model = CMeans(2, init=START, trace=True, random_state=0).fit(X)
+    page.section(f"The {len(X)} samples")
+    page.text(f'With c = 2 and the start "{START}", cluster {points(X)}.')
     passes = [
         (number, now["moved"], str(now["sizes"].tolist()), points(now["centers"]), now["inertia"])
         for number, now in enumerate(model.history_, 1)
     ]
     table = pd.DataFrame(passes, columns=["pass", "moved", "sizes", "centres", "J"])
     page.table(table, "The centres and J are those after the pass.", {"J": ".4f"})
-    show_passes(page, model, TWENTY)
+    show_passes(page, model, X)
 
 
 def normal_samples(page: Page) -> None:
@@ -72,7 +75,10 @@ def normal_samples(page: Page) -> None:
     page.key_figures(
         {
             "Test error": (f"{wrong.mean():.1%}", f"95% interval {low:.1%} to {high:.1%}"),
-            "Least possible": (f"{norm.cdf(-gap / 2):.1%}", f"Φ(−Δ/2), with Δ = {gap:.2f}"),
+            "Bayes error": (
+                f"{norm.cdf(-gap / 2):.1%}",
+                f"Φ(−Δ/2), Δ = {gap:.2f}: the least on average",
+            ),
             "Passes": (model.n_iter_, f"to {points(model.cluster_centers_.round(2))}"),
         }
     )
@@ -100,7 +106,7 @@ def image(page: Page) -> None:
         "Each pixel is a sample, whose features are its colour and its position. Each class is "
         "painted in its mean colour."
     )
-    page.figure(picture(PHOTO), "The photograph. scikit-learn's flower is by vultilion, CC BY 2.0.")
+    page.figure(picture(PHOTO), "scikit-learn's flower: flickr.com/photos/vultilion, CC BY 2.0.")
     page.figure(picture(found.image()), f"The {len(found.sizes)} classes that were found unaided.")
     page.slider(
         (
@@ -108,6 +114,7 @@ def image(page: Page) -> None:
             for c in (2, 3, 4, 6, 9, 16)
         ),
         "Classes",
+        start=1,
     )
 
 
@@ -122,7 +129,8 @@ def main(program: Path) -> Path:
             "but the end depends on the start",
         }
     )
-    twenty_samples(page)
+    exercise(page, TWENTY)
+    exercise(page, TEN)
     normal_samples(page)
     image(page)
     page.section("What to try next").bullets(

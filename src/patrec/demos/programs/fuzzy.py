@@ -50,7 +50,7 @@ def direct(page: Page) -> None:
             (
                 [
                     plots.memberships(model, name, value=row[name], ax=blank_axes())
-                    for name in WATERS
+                    for name in WATERS.columns
                 ],
                 f"Oxygen {row['oxygen']:.2f}, ammonia {row['ammonia']:.2f}: "
                 + ", ".join(f"{grade} {row[grade]:.2f}" for grade in model.classes_)
@@ -59,6 +59,7 @@ def direct(page: Page) -> None:
             for _, row in graded(model, stream).iterrows()
         ),
         "Pollution",
+        start=1,
     )
     formats = dict.fromkeys(model.classes_, ".3f")
     page.table(graded(model, WATERS), f"Below {THRESHOLD} in every grade is unknown.", formats)
@@ -74,11 +75,11 @@ def direct(page: Page) -> None:
 
 def relation(page: Page) -> None:
     tree = FuzzyRelationClustering(2).fit(WATERS / WATERS.std())
-    names, formats = WATERS.index, dict.fromkeys(WATERS.index, ".2f")
+    names, formats = WATERS.index, dict.fromkeys(WATERS.index, ".3f")
     page.section("Classes from a fuzzy relation")
     page.text(
         "With no grades at all, waters can be grouped by their similarity R. It is composed with "
-        "itself, R ← max-min(R, R), until it is transitive. "
+        "itself, Rᵢⱼ ← maxₖ min(Rᵢₖ, Rₖⱼ), until it is transitive. "
         "A cut at any level λ then gives classes."
     )
     page.table(
@@ -92,7 +93,7 @@ def relation(page: Page) -> None:
         for level in np.unique(tree.closure())[::-1]
     }
     page.table(
-        pd.DataFrame({"λ": list(cuts), "classes": list(cuts.values())}), formats={"λ": ".2f"}
+        pd.DataFrame({"λ": list(cuts), "classes": list(cuts.values())}), formats={"λ": ".3f"}
     )
 
 

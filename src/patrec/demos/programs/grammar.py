@@ -64,8 +64,11 @@ def derivation(page: Page) -> None:
         f"{parse.probability:.4g}. No regular grammar can count as P does: a d for every u."
     )
     page.slider(
-        (plots.parse_tree(tree, ax=blank_axes()), f"{production} gives {tree.string}")
-        for tree, production in zip(trees, used, strict=True)
+        (
+            (plots.parse_tree(tree, ax=blank_axes()), f"{production} gives {tree.string}")
+            for tree, production in zip(trees, used, strict=True)
+        ),
+        start=1,
     )
     steps = {"production": used, "string": [tree.string for tree in trees]}
     page.table(pd.DataFrame(steps, pd.RangeIndex(1, len(used) + 1, name="step")))
@@ -77,8 +80,8 @@ def derivation(page: Page) -> None:
     )
     page.section("Correcting errors")
     page.text(
-        f"{DAMAGED} is {'' if DAMAGED in grammar else 'not '}in the language. The nearest string "
-        f"that is, is {mended.string}: {edits or 'no edit'}."
+        f"{DAMAGED} is {'' if DAMAGED in grammar else 'not '}in the language. Its nearest string "
+        f"there is {mended.string}: {edits or 'no edit'}."
     )
     page.figure(plots.parse_tree(mended, ax=blank_axes()), "The tree of the mended string.")
 
@@ -100,7 +103,7 @@ def classifying(page: Page) -> None:
         f"{known.sum()} noisy signals of the classes {', '.join(GRAMMARS)} are parsed, and "
         f"{np.sum(~known)} zigzags that belong to none. A string near no language is rejected."
     )
-    page.table(table.rename_axis("edits allowed"), formats=dict.fromkeys(table, ".1%"))
+    page.table(table.rename_axis("edits allowed"), formats=dict.fromkeys(table.columns, ".1%"))
 
     examples = ["fudf", "fuuddff", "ffuuudddf"]
     inferred = infer_k_testable(examples, k=2)

@@ -34,12 +34,10 @@ def swinging(page: Page) -> None:
         cleared, delta = np.interp(seconds, times[case], angles[case]), np.linspace(0, 180, 181)
         for name, limit, style in ("in the fault", during, "--"), ("after it", after, "-"):
             areas.plot(delta, limit * np.sin(np.radians(delta)), style, color="0.3", label=name)
-        for name, limit, ends in (
-            ("speeds up", during, (angles[0, 0], cleared)),
-            ("can brake", after, (cleared, np.degrees(last))),
-        ):
-            span = np.linspace(*ends)
-            areas.fill_between(span, power, limit * np.sin(np.radians(span)), label=name)
+        span = np.linspace(angles[case, 0], np.degrees(last), 400)
+        output = np.where(span < cleared, during, after) * np.sin(np.radians(span))
+        areas.fill_between(span, power, np.minimum(output, power), linewidth=0, label="speeds up")
+        areas.fill_between(span, power, np.maximum(output, power), linewidth=0, label="can brake")
         areas.set(xlim=(0, 180), xlabel="δ, degrees", ylabel="power delivered")
         areas.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
         verdict = "unstable" if angles[case].max() > 180 else "stable"
@@ -51,7 +49,7 @@ def swinging(page: Page) -> None:
         "its power, and its rotor runs ahead. It stays in step if it can brake as much as it sped "
         f"up. By this equal-area rule, the breakers must open before δ = {critical:.0f}° here."
     )
-    page.slider(map(frame, range(len(cases))), "Clearing time")
+    page.slider(map(frame, range(len(cases))), "Clearing time", start=1)
 
 
 def reducing(page: Page, data: patrec.Dataset) -> None:
@@ -85,9 +83,9 @@ def reducing(page: Page, data: patrec.Dataset) -> None:
         f"intervals. A reduct needs {len(chosen)} of the {data.X.shape[1]} attributes, and does "
         f"without {', '.join(name for name in data.X if name not in chosen) or 'none'}."
     )
-    page.slider(map(frame, range(1, len(chosen) + 1)), "Attributes")
+    page.slider(map(frame, range(1, len(chosen) + 1)), "Attributes", start=1)
     rules = RoughClassifier().fit(data.X, data.y).rules_table()
-    page.table(rules.head(5), f"The first of {len(rules)} rules.", {"certainty": ".1%"})
+    page.table(rules, "Rules from the same cases, on any attribute.", {"certainty": ".1%"})
 
 
 def judging(page: Page, data: patrec.Dataset) -> None:

@@ -66,6 +66,7 @@ def recall(page: Page) -> None:
             for step, now in enumerate(steps)
         ),
         "State",
+        start=1,
     )
 
     page.section("Valleys that nobody stored")
@@ -75,7 +76,7 @@ def recall(page: Page) -> None:
     ends = network.recall(starts)[["kind", "energy"]]
     ends.insert(0, "start", [f"{NAMES[0]} inverted", f"majority of {NAMES[:3]}", "a jumble"])
     page.text("Recall always comes to rest, but not always in a stored pattern.")
-    page.figure(drawn(network.transform(starts), ends["kind"]), "Where three other starts end.")
+    page.figure(drawn(network.transform(starts), ends["start"]), "Where three other starts end.")
     page.table(ends)
 
 
@@ -129,7 +130,7 @@ def main(program: Path) -> Path:
             "Raise FLIPS until recall fails. Where does it end when over half the dots are "
             "flipped?",
             "Raise STORED. Why do letters fill the network sooner than random patterns?",
-            "Give Hopfield continuous=True and a low gain, such as 2.",
+            'Draw letters of your own, or store them in recall() by "projection".',
         ]
     )
     page.section("The program").code(program.read_text("utf-8"), f"python {program.name}")

@@ -31,7 +31,7 @@ def commands(name: str) -> list[str]:
 
 
 def sniffs(month: int) -> patrec.Dataset:
-    return NOSE.table(range(30 * month + 10, 30 * month + 13), repeats=5)
+    return NOSE.table(range(30 * month + 30, 30 * month + 33), repeats=5)
 
 
 def outcome(model: patrec.Recognizer, data: patrec.Dataset) -> dict[str, Any]:
@@ -57,7 +57,8 @@ def train(page: Page, first: patrec.Dataset) -> patrec.Recognizer:
 
 
 def meet(page: Page, model: patrec.Recognizer, stranger: patrec.Dataset) -> None:
-    answers = model.decide(stranger)
+    answers = model.decide(stranger.X)
+    unknown = sum(answers["status"] == "unknown")
     page.section("Meet a stranger")
     page.text(
         f"The nose has never met {STRANGER}. Posteriors only compare the known classes, so they "
@@ -65,11 +66,11 @@ def meet(page: Page, model: patrec.Recognizer, stranger: patrec.Dataset) -> None
     )
     page.key_figures(
         {
-            "Called unknown": f"{sum(answers['status'] == 'unknown')} of {len(answers)}",
-            "Mean confidence": (f"{answers['confidence'].mean():.0%}", "in a gas that it is not"),
-            f"Known {len(KNOWN)} gases": (
+            f"{STRANGER.capitalize()} called unknown": f"{unknown} of {len(answers)}",
+            "If forced, it says": (answers["best"].mode()[0], "most often"),
+            "The known gases": (
                 f"{model.evaluate(sniffs(0)).correct:.0%}",
-                "correct in the same week",
+                "correct on the same days",
             ),
         }
     )
@@ -85,26 +86,24 @@ def drift(page: Page, model: patrec.Recognizer, first: patrec.Dataset) -> None:
     table = pd.DataFrame([outcome(model, data) for data in months]).rename_axis("month")
     then, *later = (plane.transform(shares(data.X)) for data in (first, *months))
 
-    def frame(month: int) -> tuple[Any, str]:
-        ax = Page.axes()
+    def frame(month: int) -> tuple[list[Any], str]:
+        ax, curves = Page.axes(), Page.axes()
         ax.plot(*then.T, ".", color="0.75", label="training")
         for gas, marker in zip(sorted(KNOWN), "os^Dvp", strict=False):
             ax.plot(*later[month][months[month].y == gas].T, marker, markersize=4, label=gas)
         ax.update_datalim([point for points in later for point in points])
         ax.set(xlabel="first principal axis", ylabel="second principal axis")
         ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+        for name, marker in zip(table, "os^D", strict=True):
+            curves.plot(100 * table[name][: month + 1], marker=marker, markersize=4, label=name)
+        curves.set(xlim=(-0.5, MONTHS + 0.5), ylim=(-5, 105), xlabel="month", ylabel="% of sniffs")
+        curves.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
         said = ", ".join(f"{share:.0%} {name}" for name, share in table.iloc[month].items())
-        return ax, f"Month {month}: {said}."
+        return [ax, curves], f"Month {month}: {said}."
 
     page.section("Drift")
     page.text("The sensors age, each in its own way. The model stays as it was trained.")
-    page.slider(map(frame, range(len(months))), "Time")
-    ax = Page.axes()
-    for name, marker in zip(table, "os^D", strict=True):
-        ax.plot(100 * table[name], marker=marker, markersize=4, label=name)
-    ax.set(xlabel="month", ylabel="% of the sniffs")
-    ax.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
-    page.figure(ax, "What becomes of the known gases.")
+    page.slider(map(frame, range(len(months))), "Time", start=1)
     with warnings.catch_warnings(record=True, action="always", category=patrec.DataNote) as alarms:
         model.decide(months[-1])
     for alarm in alarms:
@@ -122,9 +121,9 @@ def main(program: Path) -> Path:
             "Drift": "reading = baseline·(1 + gain·response), and both baseline and gain age",
         }
     )
-    first, aged = NOSE.table(range(10), repeats=5), sniffs(MONTHS)
-    test = NOSE.table(range(30 * MONTHS + 13, 30 * MONTHS + 16), repeats=10)
-    stranger = replace(NOSE, classes=[STRANGER]).table(range(10, 13), repeats=10)
+    first, aged = NOSE.table(range(0, 30, 3), repeats=5), sniffs(MONTHS)
+    test = NOSE.table(range(30 * MONTHS + 33, 30 * MONTHS + 36), repeats=10)
+    stranger = replace(NOSE, classes=[STRANGER]).table(range(30, 33), repeats=10)
     model = train(page, first)
     meet(page, model, stranger)
     drift(page, model, first)
@@ -142,7 +141,7 @@ def main(program: Path) -> Path:
         f"and picks the {LABELS} that "
         f"are most worth labelling. It is tested on {len(test.X)} others, from the days after."
     )
-    page.table(table, formats=dict.fromkeys(table, ".1%"))
+    page.table(table, formats=dict.fromkeys(table.columns, ".1%"))
 
     files = {
         "train": first.X.assign(day=first.groups, label=first.y),

@@ -13,7 +13,7 @@ from patrec.report.plots import blank_axes
 
 SAMPLES, CLASSES = [(0, 0), (1, 1), (-1, 1)], [1, 2, 3]
 RHO = 1.0
-CENTRES, SPREAD = [(0, -2.5), (2.5, 1.5), (-2.5, 1.5)], 0.7  # of the simulated clouds
+CENTRES, SPREAD = [(1, -1.5), (3.5, 2.5), (-1.5, 2.5)], 0.7  # of the simulated clouds
 
 
 def vector(values: Any) -> str:
@@ -59,6 +59,7 @@ def exercise(page: Page) -> None:
             for step, ((epoch, number), weights) in enumerate(list(after.items())[:12])
         ),
         "Correction",
+        start=1,
     )
 
 
@@ -77,8 +78,11 @@ def clouds(page: Page) -> None:
     page.text(f"The same rule on {len(y)} simulated samples from three normal clouds.")
     steps = np.unique(np.geomspace(1, len(model.history_), 12).round().astype(int)) - 1
     page.slider(
-        (plots.decision_regions(model, X, y, step=step, ax=blank_axes()), caption(step))
-        for step in steps.tolist()
+        (
+            (plots.decision_regions(model, X, y, step=step, ax=blank_axes()), caption(step))
+            for step in steps.tolist()
+        ),
+        start=1,
     )
 
     page.section("Three ways to several classes")
@@ -86,16 +90,20 @@ def clouds(page: Page) -> None:
         "Planes that each part two sides may leave regions that no class claims, or that several "
         "claim. Taking the largest function leaves none."
     )
-    ways: dict[str, Any] = {"largest function": "argmax", "each against the rest": "ovr"}
+    ways: dict[str, Any] = {
+        "largest function": "argmax",
+        "each against the rest": "ovr",
+        "pair by pair": "ovo",
+    }
     rows = {}
-    for name, way in (ways | {"pair by pair": "ovo"}).items():
+    for name, way in ways.items():
         model = Perceptron(way, shuffle=False, eta0=RHO).fit(X, y)
         decided, right = model.status(X_new) == "accepted", model.predict(X_new) == y_new
         rows[name] = [np.mean(decided & right), np.mean(decided & ~right), np.mean(~decided)]
         if way != "argmax":
-            page.figure(plots.discriminant_lines(model, X, y, ax=blank_axes()), name.capitalize())
+            page.figure(plots.decision_regions(model, X, y, ax=blank_axes()), name.capitalize())
     table = pd.DataFrame(rows, ["right", "wrong", "undecided"]).T
-    page.table(table, f"On {len(y_new):,} new samples.", dict.fromkeys(table, ".1%"))
+    page.table(table, f"On {len(y_new):,} new samples.", dict.fromkeys(table.columns, ".1%"))
 
 
 def main(program: Path) -> Path:

@@ -25,17 +25,25 @@ def unfolding(page: Page) -> None:
     page.text(
         f"{SHAPE[0]} × {SHAPE[1]} units start on random ones of {len(X)} simulated samples. Lines "
         "join the units that are neighbours on the sheet. A wide σ puts them in order, and a "
-        "narrow one lets them follow the detail."
+        "narrow one lets them follow the detail. The U-matrix beside them is dark where "
+        "neighbours lie far apart."
     )
-    places = np.unique(np.geomspace(1, len(som.history_), 13).round().astype(int)) - 1
+    places = np.unique(np.geomspace(1, len(som.history_), 11).round().astype(int)) - 1
     steps = pd.DataFrame(som.history_).drop(columns="weights").loc[places]
     page.slider(
         (
-            plots.som_lattice(som, X, step=place, ax=blank_axes()),
-            f"After {now['step']:,.0f} samples: σ = {now['sigma']:.2f}, quantisation error "
-            f"{now['quantization_error']:.3f}, topographic error {now['topographic_error']:.1%}.",
-        )
-        for place, now in steps.iterrows()
+            (
+                [
+                    plots.som_lattice(som, X, step=place, ax=blank_axes()),
+                    plots.u_matrix(som, step=place, ax=blank_axes()),
+                ],
+                f"After {now['step']:,.0f} samples: σ = {now['sigma']:.2f}, quantisation error "
+                f"{now['quantization_error']:.3f}, topographic error "
+                f"{now['topographic_error']:.1%}.",
+            )
+            for place, now in zip(places.tolist(), steps.to_dict("records"), strict=True)
+        ),
+        start=1,
     )
     steps.columns = pd.Index(["samples", "σ", "rate", "quantisation error", "topographic error"])
     page.table(
@@ -44,10 +52,10 @@ def unfolding(page: Page) -> None:
 
 
 def wines(page: Page) -> None:
-    wine = load_wine()
+    wine = load_wine(as_frame=True)
     names = np.array(["cultivar 1", "cultivar 2", "cultivar 3"])[wine.target]
     X, X_test, y, y_test = train_test_split(wine.data, names, test_size=0.3, random_state=0)
-    scaler = StandardScaler().fit(X)
+    scaler = StandardScaler().set_output(transform="pandas").fit(X)
     X, X_test = scaler.transform(X), scaler.transform(X_test)
     som = SOM((7, 9), topology="hexagonal", sigma=(3, 0.8), random_state=0).fit(X, y)
     page.section("A map of wines")
@@ -68,7 +76,8 @@ def wines(page: Page) -> None:
         "The U-matrix: each unit's mean distance to its neighbours. Ridges part the clusters.",
     )
     page.figure(
-        plots.som_lattice(som, X, y, ax=blank_axes()), "The same sheet, as it lies among the wines."
+        plots.som_lattice(som, X, y, features=["flavanoids", "color_intensity"], ax=blank_axes()),
+        "The same sheet among the wines, seen in two of the standardised measurements.",
     )
 
 

@@ -60,7 +60,7 @@ def search(page: Page) -> None:
     scores = pd.DataFrame(tuned.cv_results_)
     scores = scores.pivot(index="param_C", columns="param_gamma", values="mean_test_score")
     scores = scores.rename(index="C = {:g}".format, columns="γ = {:g}".format).rename_axis(None)
-    page.table(scores, "Accuracy in cross-validation.", dict.fromkeys(scores, ".1%"))
+    page.table(scores, "Accuracy in cross-validation.", dict.fromkeys(scores.columns, ".1%"))
     page.key_figures(
         {
             "Chosen": f"C = {best['C']:g}, γ = {best['gamma']:g}",
@@ -94,13 +94,13 @@ def main(program: Path) -> Path:
     by_hand(page)
     page.section("C, the price of a sample inside the margin")
     page.text(f"{len(y)} simulated samples lie along two noisy arcs.")
-    page.slider((frame(C, 1) for C in CS), "C")
+    page.slider((frame(C, 1) for C in CS), "C", start=1)
     page.section("γ, how short the reach of a sample is")
-    page.slider((frame(10, gamma) for gamma in GAMMAS), "γ")
+    page.slider((frame(10, gamma) for gamma in GAMMAS), "γ", start=1)
     search(page)
     page.section("What to try next").bullets(
         [
-            "Remove one of POINTS that has α = 0, and then one that has not.",
+            "Move one of POINTS that has α = 0 a little, and then one that has not.",
             "Lower NOISE. Does the search now prefer a higher C?",
             'In frame(), give SVM kernel="poly" and coef0=1.',
         ]

@@ -27,7 +27,7 @@ def outputs_at(network: BPClassifier, epoch: int) -> Any:
     """The forward pass by hand, with the weights of that epoch."""
     signals = (X - X[::2].mean()) / X[::2].std(ddof=0)
     for weights, biases in zip(*network.unpack(network.history_[epoch]["weights"]), strict=True):
-        signals = 1 / (1 + np.exp(-(np.asarray(signals) @ weights + biases)))
+        signals = 1 / (1 + np.exp(-network.slope * (np.asarray(signals) @ weights + biases)))
     return signals
 
 
@@ -65,7 +65,7 @@ def training(page: Page) -> None:
     )
     network = networks[-1]
     epochs = np.unique((np.linspace(0, 1, 11) ** 1.5 * (len(network.history_) - 1)).astype(int))
-    page.slider((frame(network, epoch) for epoch in epochs.tolist()), "Training")
+    page.slider((frame(network, epoch) for epoch in epochs.tolist()), "Training", start=1)
     steps = pd.DataFrame(network.history_).loc[epochs, ["epoch", "error", "rate", "undone"]]
     page.table(steps, "The steps of the slider.")
 
@@ -75,7 +75,7 @@ def training(page: Page) -> None:
     answers = answers.assign(decision=network.predict(X)).rename(
         columns=lambda name: name.replace("_", " ")
     )
-    page.table(answers, "The largest output decides.", dict.fromkeys(outputs, ".3f"))
+    page.table(answers, "The largest output decides.", dict.fromkeys(outputs.columns, ".3f"))
 
 
 def solvers(page: Page) -> None:
@@ -104,7 +104,9 @@ def main(program: Path) -> Path:
         }
     )
     page.section("The vehicles")
-    page.text(f"The textbook's {len(y)} vehicles, each with {', '.join(X).replace('_', ' ')}.")
+    page.text(
+        f"The textbook's {len(y)} vehicles, each with {', '.join(X.columns).replace('_', ' ')}."
+    )
     for pair in X.columns[:2], X.columns[1:]:
         page.figure(plots.sample_map(X[pair], y, method="none", ax=blank_axes()))
     training(page)

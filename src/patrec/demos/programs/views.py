@@ -41,11 +41,9 @@ def gallery(pictures: dict[str, Any], columns: int) -> Any:
 def ring(page: Page, model: BiomimeticCover) -> None:
     cover = model.covers_[list(model.classes_).index(SHOWN)]
     points, ax = PCA(2, svd_solver="full").fit_transform(cover.points), Page.axes()
-    ax.plot(*points[cover.segments].T, color="0.5", linewidth=1)
-    ax.plot(*points[: len(TAUGHT)].T, "o")
-    for angle, point in list(zip(TAUGHT, points, strict=False))[:: max(1, 45 // STEP)]:
-        ax.annotate(f"{angle}°", point, xytext=(5, 5), textcoords="offset points")
-    ax.margins(0.12)
+    ax.plot(*points[cover.segments].T, color="0.5", linewidth=1, zorder=0)
+    dots = ax.scatter(points[: len(TAUGHT), 0], points[: len(TAUGHT), 1], c=TAUGHT, cmap="viridis")
+    ax.figure.colorbar(dots, label="angle, degrees")
     ax.set(xlabel="first principal axis", ylabel="second principal axis")
     page.figure(ax, f"The core of the {SHOWN}'s cover, a {cover.shape}, seen in a plane.")
 
@@ -66,7 +64,7 @@ def turning(page: Page, model: BiomimeticCover) -> None:
 
     page.section("All round")
     page.text(f"None of these angles was taught, and the {STRANGERS[0]} was never seen.")
-    page.slider(map(frame, NEW[1::6]), "Turn")
+    page.slider(map(frame, NEW[1::6]), "Turn", start=1)
 
 
 def scoring(page: Page, model: BiomimeticCover, nearest: KNN) -> None:
@@ -85,7 +83,9 @@ def scoring(page: Page, model: BiomimeticCover, nearest: KNN) -> None:
     table = pd.DataFrame(rows, ["correct", "wrong", "rejected", "strangers accepted"]).T
     page.section("The test")
     page.text(f"{np.sum(~strange)} new views of the known toys, and {strange.sum()} of strangers.")
-    page.table(table, "Plain nearest neighbour has no way to refuse.", dict.fromkeys(table, ".1%"))
+    page.table(
+        table, "Plain nearest neighbour has no way to refuse.", dict.fromkeys(table.columns, ".1%")
+    )
 
     added = STRANGERS[0]
     model.partial_fit(*views([added], TAUGHT))
