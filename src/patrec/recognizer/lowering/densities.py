@@ -9,7 +9,7 @@ from patrec import classify
 from patrec.arrays import FloatArray
 from patrec.classify.density_bayes import _IMPOSSIBLE
 from patrec.classify.gaussian_bayes import discriminants
-from patrec.density import GaussianMixture, KNNDensity, Parzen
+from patrec.density import Gaussian, GaussianMixture, KNNDensity, Parzen
 from patrec.density.kernel_pool import mixture_scores
 from patrec.kernels import gaussian as kernel
 from patrec.kernels.gaussian import Scores
@@ -38,6 +38,8 @@ def densities(model: classify.DensityBayes, x: Vector) -> Vector:
 
 
 def _log_density(density: Any, x: Vector) -> Vector:
+    if type(density) is Gaussian:
+        return _normal_or_student(density, x)
     if type(density) is GaussianMixture:
         scores = mixture_scores(density.weights_, density.means_, density.factors_)
         return log_sum_exp(_quadratics(scores, x))
@@ -55,6 +57,17 @@ def _log_density(density: Any, x: Vector) -> Vector:
     radius = where(last > 0, last.at_most(1e300).apply("sqrt"), density.tie_radius_)
     ball = width / 2 * np.log(np.pi) - gammaln(width / 2 + 1) + np.log(density.scales_).sum()
     return radius.apply("log") * -width + (np.log(k / count) - ball)
+
+
+def _normal_or_student(density: Gaussian, x: Vector) -> Vector:
+    scores, width = Scores.gaussian(density.mean_[None], density.factor_[None]), len(x)
+    normal, peak = _quadratics(scores, x), scores.constants[0]
+    if density.degrees_of_freedom_ is None:
+        return normal
+    degrees = density.degrees_of_freedom_ - width + 1
+    power = (degrees + width) / 2
+    top = peak + gammaln(power) - gammaln(degrees / 2) - width / 2 * np.log(degrees / 2)
+    return log1p((normal - peak) * (-2 / degrees)) * -power + top
 
 
 def _quadratics(scores: Scores, x: Vector) -> Vector:
