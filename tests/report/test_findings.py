@@ -228,3 +228,20 @@ def test_every_saved_model_has_its_reports(path):
     assert model.method_ in notebook_summary(model)
     assert "What to do next" in words(model_report(model))
     assert "What to do next" in words(evaluation_report(model, X, np.roll(model.predict(X), 1)))
+
+
+def test_a_hard_class_at_the_end_of_the_file_is_not_called_a_decline(model):
+    X, y = gases(seed=1)
+    X.loc[y == "wine", ["MQ3_peak", "MQ3_slope"]] += 7
+    order = np.argsort(y, kind="stable")
+    data = replace(dataset_of(X.iloc[order], y[order]), times=pd.Series(np.arange(300.0)))
+    text = words(evaluation_report(model, data))
+    assert 'Class "wine" is never found' in text
+    assert "The accuracy falls" not in text
+
+
+def test_a_high_accuracy_from_two_groups_is_called_unsure_and_not_useless():
+    X, y = gases()
+    verdict = model_verdict(Recognizer("gaussian").fit(X, y == "air", np.arange(300) % 2))
+    assert (verdict.tone, verdict.is_chance) == ("caution", False)
+    assert "Collect more" in verdict.steps[0][0]

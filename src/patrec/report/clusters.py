@@ -10,7 +10,7 @@ import pandas as pd
 from patrec.cluster.analysis.clustering import Clustering
 from patrec.data.source import counted
 from patrec.report import plots
-from patrec.report.commands import Commands, File
+from patrec.report.commands import Commands, File, unused
 from patrec.report.evidence.samples import dataset_of
 from patrec.report.page import Page
 from patrec.report.sections.adding import add_figures, add_notes, add_table, plotted
@@ -96,7 +96,9 @@ def _verdict(clustering: Clustering, commands: Commands) -> Verdict:
         )
 
     def again(**more: Any) -> str:
-        return commands.line("cluster", *commands.data, repeat=None, **more, out="clusters-2.csv")
+        return commands.line(
+            "cluster", *commands.data, repeat=None, **more, out=unused("clusters.csv")
+        )
 
     if count > 1:
         verdict.advise("Look at a few samples of each cluster, and find out what they share.")

@@ -1,8 +1,10 @@
 """The commands that a report suggests, with the user's own files and options."""
 
+import os
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -48,9 +50,9 @@ class Commands:
         return listed((Path(each).name for each in self.data_files), quote="")
 
     def model_named(self, ending: str) -> str:
-        """Beside the model, so that following a suggestion never replaces it."""
+        """A new name beside the model."""
         model = Path(self.model_file or "model.patrec")
-        return str(model.with_name(f"{model.stem}-{ending}.patrec"))
+        return unused(model.with_name(f"{model.stem}-{ending}.patrec"))
 
     def line(self, *words: str, repeat: Collection[str] | None = (), **more: Any) -> str:
         """A command with the options to `repeat`, or all for None, and `more`. Lists add up."""
@@ -69,3 +71,10 @@ class Commands:
 
     def train_again(self, **more: Any) -> str:
         return self.line("train", *self.data, repeat=None, **more, out=self.model_named("2"))
+
+
+def unused(name: File) -> str:
+    """This name, or the first like it that no file has: following advice must replace nothing."""
+    path = Path(name)
+    names = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
+    return str(next(each for each in names if not os.path.lexists(each)))

@@ -1,6 +1,7 @@
 """The report on data, before anything is learned from it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from patrec.data import Dataset
 from patrec.data.source import counted, listed
 from patrec.evaluate.auditing import Finding, audit
-from patrec.report.commands import READING, Commands, File
+from patrec.report.commands import READING, Commands, File, unused
 from patrec.report.evidence.samples import affordable, dataset_of, spread, taken
 from patrec.report.page import Page
 from patrec.report.sections.adding import MOST_ROWS, add_facts, add_notes, add_table
@@ -44,6 +45,8 @@ def data_report(
     """
     data, commands = dataset_of(data, y), Commands.of(None, data_files, options)
     findings = audit(data) if findings is None else findings
+    if data.y is not None:  # as read from a file
+        data = replace(data, y=data.y.astype(object).map(str, na_action="ignore"))
     noun, lines = NOUNS[data.kind], data.summary_lines()
     page = _verdict(data, findings, commands).open(Page(commands.title("Data report"), lines[0][1]))
     figures = {f"{noun.capitalize()}s": len(data.X)}
@@ -105,7 +108,7 @@ def _verdict(data: Dataset, findings: Sequence[Finding], commands: Commands) -> 
     )
     if faulty := [*dict.fromkeys(name for each in among(*_OF_SENSORS) for name in each.columns)]:
         verdict.advise(f"Check the sensors behind {listed(faulty)}.")
-    more: dict[str, Any] = {"out": "model.patrec", "report": "training.html"}
+    more: dict[str, Any] = {"out": unused("model.patrec"), "report": "training.html"}
     verdict.advise("Train a model:", commands.line("train", *commands.data, repeat=keep, **more))
     if given_away := [name for each in among("give-away") for name in each.columns]:
         verdict.advise(

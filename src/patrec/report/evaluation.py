@@ -13,7 +13,7 @@ from patrec.recognizer import Recognizer
 from patrec.recognizer.answering import scores_of
 from patrec.recognizer.describing import summary_lines
 from patrec.recognizer.strings.intake import intake_of
-from patrec.report.commands import Commands, File
+from patrec.report.commands import Commands, File, unused
 from patrec.report.evidence.answers import answerable, decided, labelled
 from patrec.report.evidence.samples import dataset_of
 from patrec.report.evidence.trends import Trends
@@ -24,10 +24,17 @@ from patrec.report.sections.model import add_sensors
 from patrec.report.sections.samples import add_samples
 from patrec.report.sections.scores import add_confidence, add_mistakes, add_trends
 from patrec.report.sections.shift import add_shift
-from patrec.report.verdict import Verdict, judge_trends, judged, percent, score_figures
+from patrec.report.verdict import (
+    Verdict,
+    judge_alarms,
+    judge_trends,
+    judged,
+    percent,
+    score_figures,
+)
 from patrec.stats.validation import require
 
-_ALARMS = ("The sensors have moved", "Dead or stuck")  # how the drift alarm's notes begin
+_FAR = 0.15  # below validation's accuracy, however wide its interval was
 
 
 def evaluation_report(
@@ -78,14 +85,11 @@ def evaluation_report(
         scores, model.rule_, noun, which + " of its classes" * (0 < trained < scores.rows)
     )
     has_fallen = _compare(verdict, model, scores)
-    alarms = [each for each in dict.fromkeys(notes) if each.startswith(_ALARMS)]
-    for alarm in alarms:
-        verdict.say(
-            alarm.removesuffix(" Bring the model back with `patrec recalibrate`."), "caution"
-        )
+    has_moved = judge_alarms(verdict, notes)
     judge_trends(verdict, trends, data.times is not None)
-    is_stale = has_fallen or bool(alarms) or verdict.is_chance or bool(trends.decline())
-    _advise(verdict, model, data, scores, is_stale, hardest, commands)
+    is_stale = has_fallen or has_moved or verdict.is_chance or bool(trends.decline())
+    hardest.advise(verdict)  # first, since wrong labels look like a stale model and would spoil it
+    _advise(verdict, model, data, scores, is_stale, commands)
 
     subtitle = counted(scores.rows, noun) + f", answered by {commands.model}" * bool(model_file)
     page = verdict.open(Page(commands.title("Evaluation report"), subtitle))
@@ -94,7 +98,14 @@ def evaluation_report(
     add_mistakes(page, scores, noun)
     add_confidence(page, scores)
     add_trends(page, trends, data)
-    add_samples(page, data, model.columns_, mislabelled=hardest.marked, total=scores.rows)
+    add_samples(
+        page,
+        data,
+        model.columns_,
+        mislabelled=hardest.marked,
+        window=model.window,
+        total=scores.rows,
+    )
     if is_stale:
         add_shift(page, model, data)
     add_sensors(page, model)
@@ -116,14 +127,15 @@ def _compare(verdict: Verdict, model: Recognizer, scores: Scores) -> bool:
     has_fallen = False
     if len(model.classes_) > 1:
         (low, high), own = promised.accuracy_interval, scores.accuracy_interval
-        is_far = scores.accuracy < promised.accuracy - 0.02
-        has_fallen = is_far and (own[1] < low or scores.accuracy < low - 0.1)
+        gap = promised.accuracy - own[1]  # the least that has been lost
+        is_outside = scores.accuracy < min(low, promised.accuracy - 0.02)
+        has_fallen = gap > _FAR or (gap > 0 and is_outside)
         gave = f"Validation gave {percent(promised.accuracy)} ({low:.1%} to {high:.1%})"
         if has_fallen:
             verdict.headline += (
                 f" That is well below the {percent(promised.accuracy)} of validation."
             )
-            verdict.say("", "bad" if scores.accuracy < low - 0.1 else "caution")
+            verdict.say("", "bad" if gap > _FAR else "caution")
         elif scores.accuracy > high and scores.accuracy > 0.995:
             verdict.say(f"{gave}. If these samples were trained on, this figure flatters.")
         else:
@@ -144,7 +156,6 @@ def _advise(
     data: Dataset,
     scores: Scores,
     is_stale: bool,
-    hardest: Hardest,
     commands: Commands,
 ) -> None:
     assert data.y is not None
@@ -163,10 +174,9 @@ def _advise(
         else:
             command = commands.line("train", "OLD", *commands.data, out=commands.model_named("2"))
             verdict.advise(f"Train again on the old samples and these, {aim}:", command)
-    hardest.advise(verdict)
     if not is_stale:
         new = "NEW" if model.parts.kind == "recordings" else "NEW.csv"
-        command = commands.line("predict", commands.model, new, out="answers.csv")
+        command = commands.line("predict", commands.model, new, out=unused("answers.csv"))
         verdict.advise("If these figures meet your need, use it:", command)
     verdict.advise(
         "See which training samples and channels are behind each answer:"

@@ -12,15 +12,15 @@ from patrec.data.source import counted
 from patrec.decide.rule import STATUSES, UNKNOWN
 from patrec.recognizer import Recognizer
 from patrec.recognizer.describing import scored_noun, summary_lines
-from patrec.report.commands import Commands, File
+from patrec.report.commands import Commands, File, unused
 from patrec.report.evidence.answers import answerable, decided, labelled
-from patrec.report.evidence.samples import dataset_of, whereabouts
+from patrec.report.evidence.samples import dataset_of, whereabouts, with_readings
 from patrec.report.page import Page
 from patrec.report.sections.adding import add_facts, add_notes, add_table
 from patrec.report.sections.scores import add_mistakes
 from patrec.report.sections.shift import add_shift
 from patrec.report.training import model_verdict
-from patrec.report.verdict import Verdict, percent
+from patrec.report.verdict import Verdict, judge_alarms, percent
 from patrec.stats.validation import require
 
 _READING = ("ignore", "sheet", "recording", "time", "encoding")
@@ -64,7 +64,11 @@ def picking_report(
         f"those of training that is about {model.rule_.unknown_rate:.0%}.",
         "caution" if unknown > _MANY_UNKNOWN else "neutral",
     )
-    picks, given = str(picks_file or "picks.csv"), ("recalibrate", commands.model, *commands.data)
+    judge_alarms(verdict, notes)
+    picks, given = (
+        str(picks_file or unused("picks.csv")),
+        ("recalibrate", commands.model, *commands.data),
+    )
     if picks_file is None:
         command = commands.line(*given, repeat=_READING, pick=len(picked), out=picks)
         verdict.advise("Write the list to a file:", command)
@@ -87,6 +91,7 @@ def picking_report(
     table = table.rename(columns={"row": "row in its file"}) if "file" in table else table
     table = table.drop(columns=["row", "recording"], errors="ignore")
     table.insert(0, "row", picked + 1)
+    table = with_readings(table, data, picked, model.columns_.used)
     caption = '"row" is as in the list. The model\'s guesses are left out, so as not to sway yours.'
     add_table(page.section("The samples to label"), table, caption)
     add_shift(page, model, data, picked)
@@ -116,7 +121,7 @@ def recalibration_report(
     data, commands = dataset_of(data, None, old), Commands.of(model_file, data_files, options)
     labels = pd.Series([None] * len(data.X) if y is None else [*y], dtype=object, name="label")
     require(len(labels) == len(data.X), "There must be a label, or None, for each sample.")
-    data = replace(data, y=labels.mask(labels.eq("")))
+    data = replace(data, y=(labels := labels.mask(labels.eq(""))))
     part = answerable(old, replace(data, y=None), _SHARE, always=np.flatnonzero(labels.notna()))
     (before, notes), (after, _) = decided(old, *part), decided(new, *part)
     scores, is_changed = new.validation_.scores, new.ensemble_ is not old.ensemble_
@@ -129,7 +134,7 @@ def recalibration_report(
             *commands.data,
             repeat=_READING,
             pick=_FEW_LABELS,
-            out="more-picks.csv",
+            out=unused("picks.csv"),
         )
         verdict.advise(f"Label {'more' if count else 'some'} samples, for a safer model:", command)
     model, fresh = str(new_file or "MODEL2"), "NEW" if old.parts.kind == "recordings" else "NEW.csv"
@@ -137,7 +142,7 @@ def recalibration_report(
         "Test it on labelled samples that it was not recalibrated on:",
         commands.line("evaluate", model, fresh, report="evaluation.html"),
     )
-    verdict.advise("Use it:", commands.line("predict", model, fresh, out="answers.csv"))
+    verdict.advise("Use it:", commands.line("predict", model, fresh, out=unused("answers.csv")))
 
     page = Page(commands.title("Recalibration report"), _subtitle(data, old, commands))
     figures["Labels given"] = f"{count:,}", f"of {counted(len(data.X), old.parts.sample)}"
@@ -168,14 +173,20 @@ def _verdict(
         verdict = Verdict("The model has been recalibrated, but its accuracy is not measured.")
         verdict.say("Fewer unknown samples do not prove that the classes are right.", "caution")
         return verdict, figures
-    verdict = model_verdict(new)
+    verdict, tested = model_verdict(new), counted(scores.rows, f"labelled {scored_noun(new)}")
+    if len(new.classes_) > 1 and not verdict.is_chance:
+        verdict.headline = f"The new model is right for {percent(scores.accuracy)} of {tested}."
+    verdict.details.insert(0, "Each was tested without its own label.")
     if len(answers := labelled(old, data, before)):
         accuracy = float(answers["is_right"].mean())
         verdict.headline += f" The old model gets {percent(accuracy)}."
         figures["Accuracy before"] = percent(accuracy), "on the labelled samples"
     low, high = scores.accuracy_interval
     figures["Accuracy after"] = percent(scores.accuracy), f"95% interval {low:.1%} to {high:.1%}"
-    verdict.say("Samples that were picked for labelling are no random sample, so this is a guide.")
+    if data.y is not None and data.y.hasnans:
+        verdict.say(
+            "Samples that were picked for labelling are no random ones, so this is a guide."
+        )
     return verdict, figures
 
 

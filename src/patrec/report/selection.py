@@ -8,7 +8,7 @@ import pandas as pd
 from patrec.data.source import counted, listed
 from patrec.recognizer.selecting.result import Selection
 from patrec.report import plots
-from patrec.report.commands import READING, Commands, File
+from patrec.report.commands import READING, Commands, File, unused
 from patrec.report.evidence.samples import dataset_of
 from patrec.report.page import Page
 from patrec.report.sections.adding import add_facts, add_figures, add_notes, add_table, plotted
@@ -111,11 +111,13 @@ def _advise(
         text = f"If new samples will lack {listed(selection.suspects)}, select without:"
         verdict.advise(text, again(ignore=[*selection.suspects]))
     if columns_file is None and len(selection.selected) > _MOST_TYPED:
-        verdict.advise("Write the columns to a file:", again(out=(columns_file := "columns.csv")))
+        verdict.advise(
+            "Write the columns to a file:", again(out=(columns_file := unused("columns.csv")))
+        )
     kept = {name.casefold() for name in selection.selected}
     use = [name for name in commands.options.get("use", ()) if name.casefold() in kept]
     chosen = {"columns": columns_file} if columns_file else {"only": [*selection.selected]}
-    more: dict[str, Any] = {"use": use, **chosen, "out": "model.patrec"}
+    more: dict[str, Any] = {"use": use, **chosen, "out": unused("model.patrec")}
     verdict.advise(
         "Train on these:", commands.line("train", *commands.data, repeat=READING, **more)
     )

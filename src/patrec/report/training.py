@@ -9,7 +9,7 @@ from patrec.data import Dataset
 from patrec.data.source import counted, listed
 from patrec.recognizer import Recognizer
 from patrec.recognizer.describing import scored_noun, summary_lines
-from patrec.report.commands import READING, Commands, File
+from patrec.report.commands import READING, Commands, File, unused
 from patrec.report.evidence.answers import held_out_answers
 from patrec.report.evidence.samples import dataset_of
 from patrec.report.evidence.trends import Trends
@@ -123,7 +123,14 @@ def _filled(page: Page, model: Recognizer, data: Dataset | None, commands: Comma
     add_notes(page, "What the audit found", model.notes_, "Nothing looked wrong with the data.")
     if data is not None:
         marked = None if hardest is None else hardest.marked
-        add_samples(page, data, model.columns_, classes=[*model.classes_], mislabelled=marked)
+        add_samples(
+            page,
+            data,
+            model.columns_,
+            classes=[*model.classes_],
+            mislabelled=marked,
+            window=model.window,
+        )
     if scores is not None:
         add_mistakes(page, scores, scored_noun(model))
         add_confidence(page, scores)
@@ -172,7 +179,9 @@ def _advise(
         f"Test it on labelled samples {which}:",
         commands.line("evaluate", commands.model, new, report="evaluation.html"),
     )
-    verdict.advise("Use it:", commands.line("predict", commands.model, new, out="answers.csv"))
+    verdict.advise(
+        "Use it:", commands.line("predict", commands.model, new, out=unused("answers.csv"))
+    )
     can_select = model.parts.kind != "strings" and len(model.classes_) > 1 and is_trained
     if can_select and len(model.columns_.used) > 3 and commands.data_files:
         verdict.advise(

@@ -1,5 +1,6 @@
 """The opening of a report: what the scores mean, and what to do about it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from patrec.data.source import counted, listed
@@ -10,9 +11,10 @@ from patrec.report.page import Page, Step, Tone
 from patrec.report.page.cells import clipped
 
 _GRAVITY: tuple[Tone, ...] = ("neutral", "good", "caution", "bad")
+_ALARMS = ("The sensors have moved", "Dead or stuck")  # how its notes begin
 _GOOD = 0.9  # accuracy
 _WIDE = 0.2  # an interval
-_MOST_STEPS = 5
+_MOST_STEPS, _LONGEST = 5, 600
 
 
 @dataclass
@@ -26,7 +28,7 @@ class Verdict:
     is_chance: bool = False
 
     def say(self, detail: str, tone: Tone = "neutral") -> None:
-        self.details += [detail] if detail else []
+        self.details += [clipped(detail, _LONGEST)] if detail else []
         self.tone = max(self.tone, tone, key=_GRAVITY.index)
 
     def advise(self, text: str, command: str = "") -> None:
@@ -97,6 +99,10 @@ def _judge_accuracy(
             if rule.is_plain and rule.priors is None
             else met["recall_low"].mean() <= 1 / len(met)
         )
+        if verdict.is_chance and high - low > _WIDE and scores.accuracy > (1 + chance) / 2:
+            likely += " So little evidence cannot rule out that new samples do no better."
+            verdict.is_chance = False
+            verdict.advise("Collect more samples, on more days or runs, to narrow the interval.")
     if verdict.is_chance:
         verdict.headline = (
             f"The model is not clearly better than guessing: it is right for "
@@ -121,12 +127,21 @@ def _judge_classes(verdict: Verdict, scores: Scores) -> None:
     if is_weak.any():
         name = classes["recall"][is_weak].idxmin()
         other = next(best for true, best, _ in scores.breakdown.mistakes() if true == name)
-        more = f" So it is with {is_weak.sum() - 1} more." if is_weak.sum() > 1 else ""
+        recall, more = classes["recall"][name], int(is_weak.sum()) - 1
+        found = f"found only {percent(recall)} of the time" if recall else "never found"
+        others = f" {more:,} more {'is' if more == 1 else 'are'} weak too." * bool(more)
         verdict.say(
-            f"Class {quoted(name)} is found only {percent(classes['recall'][name])} of the time, "
-            f"and is most often taken for {quoted(other)}.{more}",
+            f"Class {quoted(name)} is {found}, and is most often taken for {quoted(other)}.{others}",
             "caution",
         )
+
+
+def judge_alarms(verdict: Verdict, notes: Iterable[str]) -> bool:
+    """Repeats what the drift alarm found, and returns whether it found anything."""
+    alarms = [each for each in dict.fromkeys(notes) if each.startswith(_ALARMS)]
+    for alarm in alarms:
+        verdict.say(alarm.partition(" Bring the model back")[0], "caution")
+    return bool(alarms)
 
 
 def judge_trends(verdict: Verdict, trends: Trends, has_times: bool) -> None:

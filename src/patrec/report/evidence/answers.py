@@ -17,6 +17,7 @@ from patrec.stats.validation import require
 COLUMNS = ["best", "status", "confidence", "typicality"]
 _MOST = {"table": 8000, "recordings": 1000, "strings": 500}
 _MOST_CELLS = {"table": 300_000, "recordings": 1_000_000, "strings": 25_000}
+_MOST_POSTERIORS = 500_000
 _STRETCHES = 20
 
 
@@ -64,6 +65,7 @@ def answerable(
     It has the places `always` too, unless they are answered by windows.
     """
     most = affordable(data, *(int(share * each[data.kind]) for each in (_MOST, _MOST_CELLS)))
+    most = min(most, int(share * _MOST_POSTERIORS / len(model.classes_)))
     chain, count = model.parts.chain, len(data.X)
     if not (chain and chain.by_row and chain.cutting):
         places = spread(data, most)

@@ -1,6 +1,6 @@
 """The samples that a report looks at, and how a reader finds them in the file."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePath
@@ -21,8 +21,9 @@ from patrec.recognizer.intake import named_as_trained, require_trained_kind
 from patrec.recognizer.strings.given import are_strings, strings_of
 from patrec.stats.sampling import sample_rows
 
-_FEWEST = 60  # samples, however large each is
+_FEWEST = 12  # samples, however large each is
 _MOST_NAMES = 3  # identifier columns
+_MOST_READINGS = 2
 _MOST_EXTRAS = 50  # columns that are searched for identifiers
 
 
@@ -115,6 +116,20 @@ def _files_and_rows(data: Dataset, places: IntArray) -> dict[str, Any]:
         rows[own] += np.searchsorted(skipped - np.arange(len(skipped)), rows[own], side="right")
     files = np.array(_without_folder([each.file for each in data.portions]), object)[owners]
     return ({"file": files} if len(sizes) > 1 else {}) | {"row": rows + 1}
+
+
+def with_readings(
+    table: pd.DataFrame, data: Dataset, places: IntArray, columns: Sequence[str]
+) -> pd.DataFrame:
+    """With the start of each sample, by which to check that the right one has been found."""
+    more: dict[str, list[str]] = {}
+    if data.kind == "strings":
+        more["string"] = [data.X[at] for at in places]
+    elif data.kind == "table":
+        for name in [name for name in columns[:_MOST_READINGS] if name in data.X]:
+            more[name] = [*map(as_written, data.X[name].to_numpy()[places])]
+    readings = pd.DataFrame(more).rename(columns={name: f"{name} (input)" for name in table})
+    return pd.concat([table, readings], axis=1)
 
 
 def group_names(data: Dataset) -> Array:

@@ -16,6 +16,7 @@ from patrec.recognizer.ensemble import Ensemble
 from patrec.recognizer.strings.intake import intake_of
 from patrec.report.evidence.samples import affordable, spread, taken
 
+FIT_TO_JUDGE = 0.6  # a model that is less accurate is more likely wrong than the label
 _MOST_MISTAKES = 2000
 _MOST_CELLS, _MOST_PRODUCTS = 1_000_000, 1e10  # of the samples around, and of comparing them
 _NEAREST, _NEIGHBOURS = 5, 10
@@ -46,6 +47,8 @@ class Doubts:
     @classmethod
     def of(cls, model: Recognizer, data: Dataset, answers: pd.DataFrame, accuracy: float) -> Self:
         wrong = hardest_first(answers[~answers["is_right"]])[["label", "best", "confidence"]]
+        if accuracy < FIT_TO_JUDGE:
+            return cls(wrong.head(0))
         is_separable = accuracy >= _SEPARABLE
         if model.parts.kind == "strings" or model.validation_.kind == "written":
             return cls(wrong[wrong["confidence"] >= _VERY_SURE])

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from patrec.arrays import Array, BoolArray, FloatArray
+from patrec.arrays import Array, BoolArray, FloatArray, IntArray
 from patrec.data import Dataset
 from patrec.decide.rule import UNKNOWN
 from patrec.evaluate import share_interval
@@ -21,6 +21,7 @@ class Trends:
     """An entry for each answered sample of a trained class."""
 
     hits: BoolArray
+    labels: IntArray
     unknown: BoolArray
     groups: Array | None
     moments: FloatArray | None  # times or row numbers; None if the order says nothing of time
@@ -40,6 +41,7 @@ class Trends:
             moments = np.asarray(data.extras.index[places] + 1, np.float64)
         return cls(
             answers["is_right"].to_numpy(),
+            labels,
             (answers["status"] == UNKNOWN).to_numpy(),
             groups if groups is not None and 1 < len(set(groups)) <= len(groups) // 2 else None,
             moments if len(places) >= _FEWEST_IN_TIME else None,
@@ -61,7 +63,12 @@ class Trends:
         """The accuracy in the first and the last third, if it clearly falls."""
         if self.moments is None:
             return None
-        first, _, last = np.array_split(self.hits[np.argsort(self.moments, kind="stable")], 3)
+        early, _, late = np.array_split(np.argsort(self.moments, kind="stable"), 3)
+        first, last = self.hits[early], self.hits[late]
         is_clear = share_interval(last)[1] < share_interval(first)[0]
-        is_large = first.mean() - last.mean() >= _LEAST_GAP / 2
+        # Hard classes that were measured last are no drift, so each is compared with itself.
+        usual = np.bincount(self.labels, self.hits) / np.bincount(self.labels)
+        beyond = self.hits - usual[self.labels]
+        fall = first.mean() - last.mean()
+        is_large = beyond[early].mean() - beyond[late].mean() >= max(_LEAST_GAP, fall) / 2
         return (float(first.mean()), float(last.mean())) if is_clear and is_large else None

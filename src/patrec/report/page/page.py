@@ -31,6 +31,7 @@ Step = str | tuple[str, str]
 """What to do, alone or with the command that does it."""
 
 _OPTION = re.compile(r"(?<!\S)--[a-z][a-z-]{1,20}")
+_COMMAND = re.compile(r"`(patrec [a-z]+)`")
 COLUMN_POINTS = 430  # a wider figure gets a row to itself
 
 
@@ -202,8 +203,9 @@ class Page:
 
 
 def _prose(text: str) -> Markup:
-    """Escaped, and with no break allowed inside an option, as after its two dashes."""
-    return Markup(_OPTION.sub(r'<span class="option">\g<0></span>', str(escape(text))))
+    """Escaped. An option is not broken after its dashes, and a quoted command is set as one."""
+    marked = _OPTION.sub(r'<span class="option">\g<0></span>', str(escape(text)))
+    return Markup(_COMMAND.sub(r"<kbd>\1</kbd>", marked))
 
 
 @cache

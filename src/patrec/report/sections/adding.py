@@ -12,7 +12,7 @@ from patrec.report.page import Page
 from patrec.report.page.cells import clipped
 
 MOST_ROWS = 60
-_LONGEST_CELL, _LONGEST_NOTE, _MOST_NOTES = 120, 1000, 40
+_LONGEST_CELL, _LONGEST_NOTE, _MOST_NOTES = 90, 1000, 40
 
 
 def plotted(plot: Callable[..., Axes], *given: Any, **options: Any) -> Axes | None:

@@ -11,14 +11,14 @@ from patrec.data import Dataset
 from patrec.data.source import counted
 from patrec.decide.rule import UNKNOWN
 from patrec.recognizer import Recognizer
-from patrec.report.evidence.samples import as_written, whereabouts
-from patrec.report.evidence.suspects import Doubts, hardest_first
+from patrec.report.evidence.samples import whereabouts, with_readings
+from patrec.report.evidence.suspects import FIT_TO_JUDGE, Doubts, hardest_first
 from patrec.report.page import Page
 from patrec.report.sections.adding import MOST_ROWS, add_table
 from patrec.report.verdict import Verdict
 
 TITLE = "The hardest samples"
-_HARDEST, _STRANGEST, _READINGS = 10, 5, 2
+_HARDEST, _STRANGEST = 10, 5
 _FORMATS = {"confidence": ".1%", "typicality": ".2g"}
 
 
@@ -33,6 +33,7 @@ class Hardest:
     strange: pd.DataFrame
     stretches: pd.DataFrame | None  # of wrong windows, which stand for no single row
     screened: int = 0  # as in `Doubts`
+    can_judge: bool = True
 
     @classmethod
     def of(cls, model: Recognizer, data: Dataset, answers: pd.DataFrame, accuracy: float) -> Self:
@@ -47,7 +48,8 @@ class Hardest:
         doubts = Doubts.of(model, data, answers, accuracy)
         is_doubted = hardest.index.isin(doubts.table.index)
         hard = hardest[~is_doubted & (~hardest["is_right"] | (hardest["confidence"] < 0.9))]
-        return cls(model, data, doubts.table, hard.head(_HARDEST), strange, None, doubts.screened)
+        tables = doubts.table, hard.head(_HARDEST), strange
+        return cls(model, data, *tables, None, doubts.screened, accuracy >= FIT_TO_JUDGE)
 
     @property
     def marked(self) -> IntArray:
@@ -81,6 +83,8 @@ class Hardest:
                 "sample looks the same."
             )
             add_table(page, self._found(self.mislabelled), caption, _FORMATS)
+        elif not self.can_judge:
+            page.text("The model errs too often to tell which labels are wrong.")
         elif not has_stretches and len(self.model.classes_) > 1:
             page.text(f"No {noun} stands out as mislabelled.")
         if len(self.hard):
@@ -98,16 +102,10 @@ class Hardest:
             "looks like": answers["best"].astype(str).to_numpy(),
             figure: answers[figure].to_numpy(),
         }
-        if data.kind == "strings":
-            columns["string"] = [data.X[at] for at in places]
-        elif data.kind == "table":  # to check that the right row has been found
-            used = set(self.model.columns_.used)
-            for name in [name for name in data.columns if name in used][:_READINGS]:
-                title = f"column {name}" if name in (*columns, "row", "file") else name
-                columns[title] = [*map(as_written, data.X[name].to_numpy()[places])]
         where = whereabouts(data, places, self.model.origin_.identifiers)
         where = where.rename(columns={name: f"{name} (input)" for name in columns})
-        return pd.concat([where, pd.DataFrame(columns)], axis=1)
+        found = pd.concat([where, pd.DataFrame(columns)], axis=1)
+        return with_readings(found, data, places, self.model.columns_.used)
 
 
 def _wrong_stretches(data: Dataset, answers: pd.DataFrame) -> pd.DataFrame:

@@ -23,7 +23,7 @@ from patrec.report.sections.adding import add_figures, add_table, plotted
 NOUNS = {"table": "row", "recordings": "recording", "strings": "string"}
 _MOST = {"table": 50_000, "recordings": 400, "strings": 5000}
 _MOST_CELLS = 3_000_000
-_MOST_EXAMPLES, _MOST_BARS, _MOST_CHANNELS = 25, 20, 3
+_MOST_EXAMPLES, _MOST_BARS, _MOST_CHANNELS, _MOST_WINDOWS = 25, 20, 3, 200
 
 
 def add_samples(
@@ -35,11 +35,13 @@ def add_samples(
     mislabelled: IntArray | None = None,
     kind: str = "class",
     total: int = 0,
+    window: int | None = None,
     title: str = "The samples",
 ) -> None:
     """Traces, a radar and a map of these `columns`, with rings around the `mislabelled` places.
 
-    `total` counts the whole input, if `data` is only a sample of it.
+    `total` counts the whole input, if `data` is only a sample of it. With a `window`, a table's
+    traces are stretches of that many rows.
     """
     marked = np.zeros(0, np.int64) if mislabelled is None else mislabelled
     places = np.union1d(spread(data, affordable(data, _MOST[data.kind], _MOST_CELLS)), marked)
@@ -61,10 +63,16 @@ def add_samples(
     if data.kind == "strings":
         X = profiles_of(strings_of(X, data.string_column))
     else:
-        add_figures(page, _profiles(some, classes, by))
-    add_figures(
-        page, [(plotted(plots.sample_map, X, some.y, marked=rings, classes=classes), caption)]
-    )
+        stretches = _windows(data, some.columns, window) if window else None
+        if stretches is not None and isinstance(columns, Columns):
+            stretches = _without_codes(stretches, columns)
+        add_figures(page, _traces(stretches or some, classes, by))
+        radar = plotted(plots.radar, some, classes=classes)
+        add_figures(page, [(radar, f"A radar plot of the typical pattern{by}.")])
+    # Axes that are chosen to part the clusters would show gaps that the data does not have.
+    method = "pca" if kind == "cluster" and len(some.columns) > 2 else "auto"
+    ax = plotted(plots.sample_map, X, some.y, method=method, marked=rings, classes=classes)
+    add_figures(page, [(ax, caption)])
     if data.y is not None and total == len(data.X):
         sizes = data.y.value_counts()
         if len(sizes) > _MOST_BARS:
@@ -77,7 +85,7 @@ def add_samples(
         _add_examples(page, some)
 
 
-def _profiles(
+def _traces(
     data: Dataset, classes: Sequence[Any] | None, by: str
 ) -> Iterator[tuple[Axes | None, str]]:
     if data.kind == "table":
@@ -89,7 +97,23 @@ def _profiles(
             ax = plotted(plots.traces, data, channel=names[at], classes=classes)
             which = f", one of the {_MOST_CHANNELS} channels that differ most"
             yield ax, f"Raw traces{by}{which * (len(names) > _MOST_CHANNELS and bool(by))}."
-    yield plotted(plots.radar, data, classes=classes), f"A radar plot of the typical pattern{by}."
+
+
+def _windows(data: Dataset, columns: list[str], length: int) -> Dataset | None:
+    """Evenly spread stretches of a table's successive rows, each of one class and group."""
+    if data.kind != "table" or data.y is None:
+        return None
+    is_start = np.diff(data.extras.index, prepend=-2) != 1
+    for column in data.y, data.groups:
+        is_start |= column is not None and np.diff(pd.factorize(column)[0], prepend=-2) != 0
+    runs, starts = np.cumsum(is_start), np.arange(0, len(data.X) - length + 1, length)
+    starts = starts[runs[starts] == runs[starts + length - 1]]
+    table = data.X[columns].select_dtypes("number")
+    most = np.clip(_MOST_CELLS // (length * len(columns)), 10, _MOST_WINDOWS)
+    starts = starts[:: 1 + len(starts) // most]
+    if not len(starts) or table.empty:
+        return None
+    return replace(taken(data, starts), X=[table.iloc[at : at + length] for at in starts])
 
 
 def _without_codes(data: Dataset, columns: Columns) -> Dataset:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from patrec.data import Dataset
@@ -12,7 +13,7 @@ from patrec.report.page import Page
 from patrec.report.sections.adding import add_figures, add_table, plotted
 
 _DATES = 3e8, 4e9  # the seconds of 1979 and 2096; the reader gives dates so
-_MOST_CLASSES = 15  # in the table; of more, it has the worst
+_FEWEST_CLASSES, _MOST_CLASSES = 3, 15  # in the table; of more, it has the worst
 
 
 def add_mistakes(page: Page, scores: Scores, noun: str) -> None:
@@ -29,9 +30,10 @@ def add_mistakes(page: Page, scores: Scores, noun: str) -> None:
         "Recall is the share of a class that is found; precision, how often its name is right."
     )
     if len(classes) > _MOST_CLASSES:  # a new class does well by being unknown
-        caption = f"The worst {_MOST_CLASSES} of {len(classes):,} classes. {caption}"
         success = classes["recall"].where(classes["trained"], classes["unknown"] / classes["rows"])
-        classes = classes.iloc[success.argsort(kind="stable")[:_MOST_CLASSES]]
+        count = int(np.clip((success < 1).sum(), _FEWEST_CLASSES, _MOST_CLASSES))
+        caption = f"The worst {count} of {len(classes):,} classes. {caption}"
+        classes = classes.iloc[success.argsort(kind="stable")[:count]]
     taken_for: dict[Any, str] = dict.fromkeys(classes.index[~classes["trained"]], "(never trained)")
     for true, best, count in scores.breakdown.mistakes():
         taken_for.setdefault(true, f"{best} ({count:,})")
@@ -48,6 +50,8 @@ def add_mistakes(page: Page, scores: Scores, noun: str) -> None:
         "most taken for": [taken_for.get(name, "") for name in classes.index],
     }
     formats = dict.fromkeys(("recall", "precision", "declined"), ".1%") | {f"{noun}s": ","}
+    if not taken_for:
+        del columns["most taken for"]
     add_table(page, pd.DataFrame(columns), caption, formats)
 
 

@@ -34,13 +34,13 @@ def add_shift(page: Page, model: Recognizer, data: Dataset, picked: IntArray | N
     old = reference.X[sample_rows(reference.labels, _MOST_TRAINING, seed=0)]
     ax = plotted(
         plots.sample_map,
-        np.vstack([old, new]),
+        pd.DataFrame(np.vstack([old, new])).rank().to_numpy(),  # or the largest readings rule
         np.repeat(_SIDES, [len(old), len(new)]),
         method="pca",
         marked=len(old) + np.flatnonzero(is_picked),
         classes=_SIDES,
     )
-    caption = f"{len(old):,} training samples and {len(new):,} new ones on one map."
+    caption = f"{len(old):,} training samples and {len(new):,} new ones on one map, by ranks."
     figures = [(ax, caption + " Rings mark those to label." * bool(is_picked.any()))]
     if len(new) >= 3:
         grouping = Grouping.of(model, reference)
