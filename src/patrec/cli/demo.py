@@ -39,12 +39,13 @@ def demo(
 
     folder, runs = out or Path(FOLDER), []
     names = list(DEMOS) if name.lower() == "all" else [name.lower()]
-    with noting(), announcing_compilation(), tidying_up():
+    with noting(), announcing_compilation():
         for number, each in enumerate(names, 1):
             if len(names) > 1:
                 tell(f"{number} of {len(names)}: {each}")
-            runs.append(run_demo(each, folder))
+            runs.append(run_demo(each, folder, writing=tidying_up))
             note(runs[-1].notes)
+    with tidying_up():
         page = write_index(runs, folder) if len(names) > 1 else runs[0].page
     lines = [line for run in runs for line in _described(run, folder)]
     facts = {"page": page, "demos": [run._asdict() for run in runs]}

@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
@@ -28,10 +29,16 @@ class DemoRun(NamedTuple):
     notes: list[str]
 
 
-def run_demo(name: str, folder: str | os.PathLike[str] = FOLDER) -> DemoRun:
+def run_demo(
+    name: str,
+    folder: str | os.PathLike[str] = FOLDER,
+    *,
+    writing: Callable[[], AbstractContextManager[object]] = nullcontext,
+) -> DemoRun:
     """Write a demo's page and program, replacing only files that are as a demo left them.
 
     If another file is in the way, the demo's files are named name-2, name-3 and so on instead.
+    They are computed elsewhere, and copied to the folder within the context of `writing`.
     """
     demo = _named(name)
     shelf = Shelf(Path(folder))
@@ -42,7 +49,8 @@ def run_demo(name: str, folder: str | os.PathLike[str] = FOLDER) -> DemoRun:
         program.write_bytes(files(_PROGRAMS).joinpath(f"{demo.name}.py").read_bytes())
         with warnings.catch_warnings():  # a program may set filters of its own
             module.main(program)
-        page, program, *data = shelf.put([Path(drafts, stem + end) for end in demo.endings])
+        with writing():
+            page, program, *data = shelf.put([Path(drafts, stem + end) for end in demo.endings])
     commands = module.commands(stem) if hasattr(module, "commands") else []
     kept = [demo.name + end for end in demo.endings if not shelf.is_free(demo.name + end)]
     notes = [
