@@ -109,8 +109,13 @@ class Code:
         body = [self._row(each) for each in self._program.body(step)]
         turn = self._memory.starts[step.turn]
         n_words = sum(len(row) + 1 for row in body) + 6  # the head of a row is two words
-        first = [self._operand(step.condition), self._operand(step.otherwise), turn, n_words]
-        last = [self._operand(step.x), turn, n_words, step.count]
+        first: list[Word] = [
+            self._operand(step.condition),
+            self._operand(step.otherwise),
+            turn,
+            n_words,
+        ]
+        last: list[Word] = [self._operand(step.x), turn, n_words, step.count]
         return [
             [self._head(step, "average"), *first],
             *body,
@@ -124,7 +129,7 @@ class Code:
                 head = self._head(step, self._function(step.function), call)
                 return [head, *map(self._operand, step.operands)]
             case op.Reduce():
-                call = None
+                call = ""
                 if fold := _FOLDS.get(step.function):
                     call = f"reduce(m, {self._function(fold)})"
                 head = self._head(step, step.function + "_of_runs" * bool(fold), call)
@@ -169,7 +174,7 @@ class Code:
                 return [stored(step.donors), *given, len(step.donors), step.k]
         raise TypeError(f"{type(step).__name__} has no C.")
 
-    def _head(self, step: op.Operation, name: str, call: str | None = None) -> str:
+    def _head(self, step: op.Operation, name: str, call: str = "") -> str:
         names = self.calls.setdefault(call or f"{name}(m)", [])
         if name.upper() not in names:
             names.append(name.upper())

@@ -22,6 +22,14 @@ if TYPE_CHECKING:
 OUTPUT_NAMES = ("decision", "status", "best", "confidence", "risk", "typicality")
 OVERFLOW_CODES = np.unique(overflow._CODES)
 _LAST_SPACE = 0x3000
+# The usual cases of patterns in patrec.data. At any other, main.c stops.
+_WORDS = {
+    "no_numbers": r"None <NA> \N . - -- --- – — #DIV/0! #VALUE! #NUM! #REF! #NULL! #NAME? #NV",
+    "signed_no_numbers": "nan nan(ind) inf infinity ∞ ovf 1.#INF 1.#IND 1.#QNAN",
+    "plain_units": "ppm ppb ppt degC a.u. count counts sec min rpm lx lux",
+    "prefixed_units": "V A W K C F N S g m s l h Ohm ohm Ohms ohms Pa Hz bar dB \u03a9 \u2126",
+}
+_SUMMARIES = ("total", "totals", "total:", "grand total", "sum", "mean", "average", "合计", "总计")
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,8 @@ def reading_of(model: "Recognizer") -> dict[str, Any]:
         "overflow_codes": OVERFLOW_CODES,
         "by_position": numbered_span(model.layout_) == model.columns_.used,
         "word_lists": {
+            **{name: words.split() for name, words in _WORDS.items()},
+            "summary_words": _SUMMARIES,
             "gap_words": sorted(GAPS),
             "true_words": [word for word, value in TRUTH.items() if value],
             "false_words": [word for word, value in TRUTH.items() if not value],

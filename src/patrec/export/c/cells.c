@@ -31,14 +31,8 @@ static int is_ambiguous(const char *number) {
 
 /* What spreadsheets, C libraries and microcontrollers print for no number. */
 static int is_no_number(const char *cell) {
-    static const char *const marks[] = {
-        "None", "<NA>", "\\N", ".", "-", "--", "---", "\xe2\x80\x93", "\xe2\x80\x94", "#DIV/0!",
-        "#VALUE!", "#NUM!", "#REF!", "#NULL!", "#NAME?", "#WERT!", "#ZAHL!", "#NV", NULL};
-    static const char *const signed_marks[] = {
-        "nan", "nan(ind)", "inf", "infinity", "\xe2\x88\x9e", "ovf", "1.#INF", "1.#IND", "1.#QNAN",
-        NULL};
-    return is_among(cell, gap_words, 0) || is_among(cell, marks, 0) ||
-           is_among(cell + (*cell == '+' || *cell == '-'), signed_marks, 1);
+    return is_among(cell, gap_words, 0) || is_among(cell, no_numbers, 0) ||
+           is_among(cell + (*cell == '+' || *cell == '-'), signed_no_numbers, 1);
 }
 
 /* 1, 0, or NaN for any other word. */
@@ -63,7 +57,8 @@ static double read_number(char *cell, size_t input) {
         if (mark) {
             if (seen.decimal_mark && seen.decimal_mark != *mark)
                 fail("column \"%.60s\" has \"%.60s\", but numbers before it have the decimal mark "
-                     "\"%c\". Use one mark, and none for thousands.", name, cell, seen.decimal_mark);
+                     "\"%c\". Use one mark, and none for thousands.",
+                     name, cell, seen.decimal_mark);
             seen.decimal_mark = *mark;
             seen.is_mark_proven |= *mark == '.' || in.separator == ';' || !is_ambiguous(cell);
             *mark = '.';
@@ -78,7 +73,8 @@ static double read_number(char *cell, size_t input) {
     }
     if (isnan(value) || (seen.has_numbers[input] && seen.has_truths[input]))
         fail("column \"%.60s\" holds numbers%s, but has \"%.60s\". Write a plain number such as "
-             "1234.5, or empty the cell.", name, isnan(value) ? "" : " or else true and false", cell);
+             "1234.5, or empty the cell.",
+             name, isnan(value) ? "" : " or else true and false", cell);
     for (size_t i = 0; i < COUNT(overflow_codes); i++) {
         if (value >= columns[input].low && value <= columns[input].high) break;
         if (value == overflow_codes[i]) return NAN;
@@ -98,7 +94,8 @@ static double read_category(const char *cell, size_t input) {
     size_t found = first;
     if (is_among(cell, gap_words, 0)) return NAN;
     require_utf8(cell);
-    while (found < end && strcmp(cell, categories[found].text) && strcmp(cell, categories[found].loose))
+    while (found < end && strcmp(cell, categories[found].text) &&
+           strcmp(cell, categories[found].loose))
         found++;
     if (found == end) {
         double meaning = meaning_of(cell);
@@ -108,7 +105,8 @@ static double read_category(const char *cell, size_t input) {
     if (!isnan(categories[found].meaning)) {
         if (seen.spellings[found] && seen.spellings[found] != fingerprint(cell))
             fail("column \"%.60s\" has \"%.60s\", which a row above spells otherwise. Write it as "
-                 "\"%.60s\" throughout.", patrec_input_names[input], cell, categories[found].text);
+                 "\"%.60s\" throughout.",
+                 patrec_input_names[input], cell, categories[found].text);
         seen.spellings[found] = fingerprint(cell);
     }
     return (double)(found - first);
@@ -130,8 +128,8 @@ static void read_inputs(const size_t *places, double *inputs) {
 }
 
 static int is_formula(const char *cell) {
-    static const char *const starts[] = {"\t", "\r", "\xef\xbc\x9d", "\xef\xbc\x8b", "\xef\xbc\x8d",
-                                         "\xef\xbc\xa0"};
+    static const char *const starts[] = {"\t",           "\r",           "\xef\xbc\x9d",
+                                         "\xef\xbc\x8b", "\xef\xbc\x8d", "\xef\xbc\xa0"};
     if (*cell && strchr("=+-@", *cell)) return cell[1] && !is_number(cell);
     for (size_t i = 0; i < COUNT(starts); i++)
         if (starts_with(cell, starts[i])) return 1;

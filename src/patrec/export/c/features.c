@@ -10,7 +10,8 @@ static void transition(const double *smoothed, double start, double end, double 
         lowest = smaller(lowest, move), highest = larger(highest, move);
         envelope[step] = larger(high, -low);
     }
-    double size = larger(high, -low), trust = clear_of_noise(smaller(size, highest - lowest), noise);
+    double size = larger(high, -low),
+           trust = clear_of_noise(smaller(size, highest - lowest), noise);
     out[0] = out[1] = 0;
     if (trust == 0) return;
     size -= 1.5 * noise;
@@ -85,6 +86,11 @@ static void response_shapes(const double *x, size_t n, const double *rates, size
     }
 }
 
+/* Once R0 is subtracted, each channel's first feature is only rounding noise. NaN stays NaN. */
+static void zero_baselines(double *features, size_t count) {
+    for (size_t i = 0; i < count; i += count / SENSORS) features[i] *= 0;
+}
+
 /* The sum of a trace up to the end of one of `count` equal stretches. */
 static double sum_to_edge(const double *trace, const double *sums, size_t n, size_t edge,
                           size_t count) {
@@ -99,7 +105,8 @@ static void segment_means(const double *channel, size_t n, size_t count, double 
     double *trace = scratch, *sums = trace + n + 2;
     take_trace(channel, n, trace, sums);
     for (size_t i = 0; i < count; i++) {
-        double sum = sum_to_edge(trace, sums, n, i + 1, count) - sum_to_edge(trace, sums, n, i, count);
+        double sum =
+            sum_to_edge(trace, sums, n, i + 1, count) - sum_to_edge(trace, sums, n, i, count);
         out[i] = channel[0] + sum * ((double)count / (double)n);
     }
 }
@@ -194,7 +201,8 @@ static void spectra(const double *x, size_t n, const double *edges, size_t n_ban
             for (size_t k = 0; k <= n / 2; k++) {
                 double low = limited(((double)k - 0.5) / length, edges[band], edges[band + 1]);
                 double high = limited(((double)k + 0.5) / length, edges[band], edges[band + 1]);
-                power += (lines[2 * k] * lines[2 * k] + lines[2 * k + 1] * lines[2 * k + 1]) * (high - low);
+                power += (lines[2 * k] * lines[2 * k] + lines[2 * k + 1] * lines[2 * k + 1]) *
+                         (high - low);
             }
             *out++ = log(power * 2 / squares + floors[c]);
         }

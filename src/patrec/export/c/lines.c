@@ -18,7 +18,8 @@ static struct {
 /* What the file holds must not steer the terminal. */
 static void tell(const char *kind, const char *format, va_list details) {
     char message[600];
-    int used = snprintf(message, 300, in.line ? "%.200s, line %lu: " : "%.200s: ", in.name, in.line);
+    int used =
+        snprintf(message, 300, in.line ? "%.200s, line %lu: " : "%.200s: ", in.name, in.line);
     vsnprintf(message + used, 300, format, details);
     for (char *c = message; *c; c++) {
         if ((unsigned char)*c == 0xc2 && ((unsigned char)c[1] & 0xe0) == 0x80) c[0] = c[1] = '?';
@@ -61,7 +62,8 @@ static void append(int c) {
              (unsigned long)LONGEST_LINE);
     in.text[in.length++] = (char)c;
     /* A byte order mark. Files that were joined may have one each. */
-    if (c == 0xbf && in.length >= 3 && !memcmp(in.text + in.length - 3, "\xef\xbb", 2)) in.length -= 3;
+    if (c == 0xbf && in.length >= 3 && !memcmp(in.text + in.length - 3, "\xef\xbb", 2))
+        in.length -= 3;
 }
 
 /* Add a line to the text in hand. It ends in LF, CRLF or CR. Gives 0 at the end of the file. */
@@ -173,7 +175,12 @@ static int is_among(const char *text, const char *const *words, int in_any_case)
 
 static int is_utf8(const char *text) {
     for (const unsigned char *c = (const unsigned char *)text; *c;) {
-        int more = *c < 0x80 ? 0 : *c < 0xc2 ? -1 : *c < 0xe0 ? 1 : *c < 0xf0 ? 2 : *c < 0xf5 ? 3 : -1;
+        int more = *c < 0x80   ? 0
+                   : *c < 0xc2 ? -1
+                   : *c < 0xe0 ? 1
+                   : *c < 0xf0 ? 2
+                   : *c < 0xf5 ? 3
+                               : -1;
         for (c++; more > 0 && (*c & 0xc0) == 0x80; more--) c++;
         if (more) return 0;
     }

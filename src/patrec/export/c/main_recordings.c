@@ -2,8 +2,8 @@
 
 /* The column that tells the recordings of a long table apart, if there is one. */
 static size_t find_recording_column(const char *wanted) {
-    static const char *const endings[] = {"", "id", "no", "no.", "nr", "nr.", "num", "number", "name",
-                                          "index", NULL};
+    static const char *const endings[] = {"",    "id",     "no",   "no.",   "nr", "nr.",
+                                          "num", "number", "name", "index", NULL};
     if (wanted && (find_column(wanted) == NOWHERE || table.is_input[find_column(wanted)]))
         fail("has no column \"%.60s\" beside the channels. Check --recording.", wanted);
     if (wanted) return find_column(wanted);
@@ -26,7 +26,8 @@ static void require_new_recording(uint64_t print, size_t n_recordings) {
     size_t place = (size_t)(print % COUNT(known));
     if (n_recordings == 0) memset(known, 0, sizeof known);
     if (n_recordings == MOST_RECORDINGS)
-        fail("is past the limit of %lu recordings. Split the file.", (unsigned long)MOST_RECORDINGS);
+        fail("is past the limit of %lu recordings. Split the file.",
+             (unsigned long)MOST_RECORDINGS);
     for (; known[place]; place = (place + 1) % COUNT(known))
         if (known[place] == print)
             fail("goes back to an earlier recording. Keep the rows of each recording together.");
@@ -45,6 +46,27 @@ static void put_header_once(int has_file) {
     first = print;
 }
 
+/* The identifiers of the recording in hand. */
+static struct {
+    char text[2 * LONGEST_LINE];
+    const char *cells[MOST_CELLS];
+    size_t size;
+} own;
+
+/* A long table names a recording in its first row. A file of its own may do so in any. */
+static void keep_own_identifiers(size_t step, int is_long) {
+    if (step == 0) own.size = 0;
+    for (size_t i = 0; i < table.n_identifiers; i++) {
+        if (step > 0 && (is_long || *own.cells[i])) continue;
+        const char *cell = identifier(i);
+        if (!is_long) cell = trim(in.cells[table.identifiers[i]]);
+        if (strlen(cell) >= sizeof own.text - own.size)
+            fail("has too long identifiers. Shorten them.");
+        own.cells[i] = *cell ? strcpy(own.text + own.size, cell) : "";
+        if (*cell) own.size += strlen(cell) + 1;
+    }
+}
+
 static void answer(const char *file, double *steps, size_t n) {
     static double work[PATREC_WORK(MOST_STEPS)];
     patrec_result result;
@@ -52,7 +74,7 @@ static void answer(const char *file, double *steps, size_t n) {
     if (!patrec_decide(steps, n, work, &result))
         note("a recording is too short or lacks a channel, and is answered as unknown.");
     if (file) put_text(file, ",");
-    put_kept_identifiers();
+    for (size_t i = 0; i < table.n_identifiers; i++) put_text(own.cells[i], ",");
     put_result(&result);
 }
 
@@ -67,7 +89,8 @@ static void answer_file(const char *path, const char *recording_name) {
     while (next_row(inputs)) {
         if (column != NOWHERE && (!recording || print_of_cell(column) != recording)) {
             if (!(recording = print_of_cell(column)))
-                fail("has no \"%.60s\". Give every row the name of its recording.", table.names[column]);
+                fail("has no \"%.60s\". Give every row the name of its recording.",
+                     table.names[column]);
             require_new_recording(recording, n_recordings++);
             if (n) answer(NULL, steps, n);
             n = 0, label = 0;
@@ -79,7 +102,7 @@ static void answer_file(const char *path, const char *recording_name) {
             label = print_of_cell(table.label);
         }
         require_room(n);
-        if (n == 0) keep_identifiers();
+        keep_own_identifiers(n, column != NOWHERE);
         memcpy(steps + n++ * PATREC_INPUTS, inputs, sizeof inputs);
     }
     in.line = 0;

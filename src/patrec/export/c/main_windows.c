@@ -1,3 +1,28 @@
+/* Identifiers that wait for their answers, one after another. */
+static struct {
+    char text[LONGEST_LINE + 64 * MOST_STEPS];
+    size_t n_kept, n_put;
+} waiting;
+
+static void keep_identifiers(void) {
+    if (waiting.n_put == waiting.n_kept) waiting.n_put = waiting.n_kept = 0;
+    for (size_t i = 0; i < table.n_identifiers; i++) {
+        size_t size = strlen(identifier(i)) + 1;
+        if (size > sizeof waiting.text - waiting.n_kept)
+            fail("is past the limit of %lu bytes of identifiers in one piece. Split the file.",
+                 (unsigned long)sizeof waiting.text);
+        memcpy(waiting.text + waiting.n_kept, identifier(i), size);
+        waiting.n_kept += size;
+    }
+}
+
+static void put_kept_identifiers(void) {
+    for (size_t i = 0; i < table.n_identifiers; i++) {
+        put_text(waiting.text + waiting.n_put, ",");
+        waiting.n_put += strlen(waiting.text + waiting.n_put) + 1;
+    }
+}
+
 /* Each row of a run gets the answer of the first window that reaches it. */
 static void answer_run(double *steps, size_t n) {
     static double work[PATREC_WORK(PATREC_WINDOW)];
@@ -14,7 +39,8 @@ static void answer_run(double *steps, size_t n) {
         size_t n_read = 0;
         if (start > n - size) start = n - size;
         for (size_t t = start; t < start + size; t++) n_read += (size_t)has_readings[t];
-        patrec_decide(steps + start * PATREC_INPUTS, 2 * n_read < PATREC_WINDOW ? 0 : size, work, &result);
+        patrec_decide(steps + start * PATREC_INPUTS, 2 * n_read < PATREC_WINDOW ? 0 : size, work,
+                      &result);
         for (; row < start + size; row++) put_kept_identifiers(), put_result(&result);
     }
 }
@@ -27,7 +53,8 @@ int main(int argc, char **argv) {
     read_header();
     find_identifiers("");
     group = find_column(group_name);
-    if (group != NOWHERE && (strcmp(table.names[group], group_name) || table.is_input[group])) group = NOWHERE;
+    if (group != NOWHERE && (strcmp(table.names[group], group_name) || table.is_input[group]))
+        group = NOWHERE;
     while (!ferror(stdout) && next_row(inputs)) {
         if (table.n_rows == 1) put_header();
         if (group != NOWHERE && run != fingerprint(in.cells[group])) {

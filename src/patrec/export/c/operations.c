@@ -61,15 +61,15 @@ static void argmax(machine *m) {
 }
 
 /* For each row of a matrix, the sum of TERM(entry, x). Two sums halve the wait for additions. */
-#define OVER_ROWS(type, TERM)                                                   \
-    for (size_t i = 0; i < m->size; i++) {                                      \
-        const type *row = (const type *)matrix.start + i * width;               \
-        double even = width % 2 ? TERM((double)row[width - 1], x[width - 1]) : 0, odd = 0; \
-        for (size_t j = 0; j + 1 < width; j += 2) {                             \
-            even += TERM((double)row[j], x[j]);                                 \
-            odd += TERM((double)row[j + 1], x[j + 1]);                          \
-        }                                                                       \
-        m->out[i] = even + odd;                                                 \
+#define OVER_ROWS(type, TERM)                                                                      \
+    for (size_t i = 0; i < m->size; i++) {                                                         \
+        const type *row = (const type *)matrix.start + i * width;                                  \
+        double even = width % 2 ? TERM((double)row[width - 1], x[width - 1]) : 0, odd = 0;         \
+        for (size_t j = 0; j + 1 < width; j += 2) {                                                \
+            even += TERM((double)row[j], x[j]);                                                    \
+            odd += TERM((double)row[j + 1], x[j + 1]);                                             \
+        }                                                                                          \
+        m->out[i] = even + odd;                                                                    \
     }
 
 #define PRODUCT(a, b) ((a) * (b))
@@ -90,14 +90,14 @@ static void distances(machine *m) {
     DISTANCES_BY_TYPE
 }
 
-#define OVER_ENTRIES(place_type, weight_type)                                       \
-    for (size_t i = 0, j = place_at(&starts, 0); i < m->size; i++) {                \
-        const place_type *place = (const place_type *)places.start;                 \
-        const weight_type *weight = (const weight_type *)weights.start;             \
-        double sum = 0;                                                             \
-        for (size_t end = place_at(&starts, i + 1); j < end; j++)                   \
-            sum += (double)weight[j] * x[(size_t)place[j]];                         \
-        m->out[i] = sum;                                                            \
+#define OVER_ENTRIES(place_type, weight_type)                                                      \
+    for (size_t i = 0, j = place_at(&starts, 0); i < m->size; i++) {                               \
+        const place_type *place = (const place_type *)places.start;                                \
+        const weight_type *weight = (const weight_type *)weights.start;                            \
+        double sum = 0;                                                                            \
+        for (size_t end = place_at(&starts, i + 1); j < end; j++)                                  \
+            sum += (double)weight[j] * x[(size_t)place[j]];                                        \
+        m->out[i] = sum;                                                                           \
     }
 
 static void sparse(machine *m) {
@@ -107,7 +107,8 @@ static void sparse(machine *m) {
 }
 
 /* The places of the k smallest of x from `first` to before `end`. The earlier wins a tie. */
-static SHARED void find_smallest(const double *x, size_t first, size_t end, size_t k, double *places) {
+static SHARED void find_smallest(const double *x, size_t first, size_t end, size_t k,
+                                 double *places) {
     double bar = NAN; /* the largest of those held, once there are k */
     for (size_t i = first, held = 0; i < end; i++) {
         if (x[i] >= bar) continue;
@@ -166,7 +167,8 @@ static void hull(machine *m) {
         }
         for (size_t i = 0; i < n; i++) spread += products[i * side + i];
         for (size_t j = 0; j < n; j++) {
-            double inverse = 1 / larger(products[j * side + j] + ridge * (spread / (double)n), 1e-300);
+            double inverse =
+                1 / larger(products[j * side + j] + ridge * (spread / (double)n), 1e-300);
             for (size_t i = j + 1; i < side; i++) {
                 double factor = (offsets[i] = products[i * side + j]) * inverse;
                 for (size_t c = j + 1; c <= i; c++) products[i * side + c] -= factor * offsets[c];
@@ -188,7 +190,8 @@ static void trees(machine *m) {
         double feature;
         while ((feature = at(&features, node)) >= 0)
             node = x[(size_t)feature] > at(&thresholds, node) ? place_at(&rights, node) : node + 1;
-        for (size_t entry = place_at(&rights, node), end = entry + (size_t)-feature; entry < end; entry++)
+        for (size_t entry = place_at(&rights, node), end = entry + (size_t)-feature; entry < end;
+             entry++)
             m->out[place_at(&classes, entry)] += at(&shares, entry);
     }
 }
@@ -204,11 +207,13 @@ static void fill(machine *m) {
         double square = 0;
         for (size_t j = 0; j < width; j++) {
             double value = at(&donors, row * width + j);
-            if (gaps[j] == 0) square += isnan(value) ? x[j] * x[j] + 1 : (x[j] - value) * (x[j] - value);
+            if (gaps[j] == 0)
+                square += isnan(value) ? x[j] * x[j] + 1 : (x[j] - value) * (x[j] - value);
         }
         if (held == k && square >= squares[k - 1]) continue;
         size_t to = held < k ? held++ : k - 1;
-        for (; to > 0 && square < squares[to - 1]; to--) rows[to] = rows[to - 1], squares[to] = squares[to - 1];
+        for (; to > 0 && square < squares[to - 1]; to--)
+            rows[to] = rows[to - 1], squares[to] = squares[to - 1];
         rows[to] = (double)row, squares[to] = square;
     }
     for (size_t i = 0; i < held && draw >= 0; i++) {
@@ -232,7 +237,8 @@ static void average(machine *m) {
     vector condition = next_vector(m), otherwise = next_vector(m);
     size_t turn = next_count(m), n_words = next_count(m);
     int holds = at(&condition, 0) != 0;
-    for (size_t i = 0; i < m->size; i++) m->out[i] = holds ? 0 : at(&otherwise, i * otherwise.stride);
+    for (size_t i = 0; i < m->size; i++)
+        m->out[i] = holds ? 0 : at(&otherwise, i * otherwise.stride);
     if (holds) m->work[turn] = (double)(m->turn = 0);
     else m->next += n_words;
 }

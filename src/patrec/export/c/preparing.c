@@ -74,7 +74,11 @@ static void take_logarithms(double *x, size_t n, const double *floors) {
 
 /* In blocks of eight and by halves, as NumPy adds. What is left of a flat channel depends on it. */
 static double sum_pairwise(const double *x, size_t n) {
-    struct { size_t first, count; double left; int has_left; } stack[8 * sizeof(size_t) - 6];
+    struct {
+        size_t first, count;
+        double left;
+        int has_left;
+    } stack[8 * sizeof(size_t) - 6];
     size_t depth = 0, first = 0;
     for (;;) {
         double sum = 0, lanes[8] = {0};
@@ -98,7 +102,8 @@ static double sum_pairwise(const double *x, size_t n) {
 
 static void standardise(double *x, size_t n) {
     for (double *channel = x; channel < x + SENSORS; channel++) {
-        double mean = (channel[0] + (n > 1 ? sum_pairwise(channel + SENSORS, n - 1) : 0)) / (double)n;
+        double mean =
+            (channel[0] + (n > 1 ? sum_pairwise(channel + SENSORS, n - 1) : 0)) / (double)n;
         double squares = 0;
         for (size_t t = 0; t < n; t++) {
             channel[t * SENSORS] -= mean;
@@ -130,7 +135,8 @@ static void take_responses(double *x, size_t n, response_kind kind, double *scra
         double divisor = kind == DIFFERENCE || size == 0 ? 1 : high < 0 ? -size : size;
         for (size_t t = 0; t < n; t++) {
             double response = (channel[t * SENSORS] - baseline) / divisor;
-            channel[t * SENSORS] = kind == LOG_RATIO ? log1p(larger(response, least - 1)) : response;
+            channel[t * SENSORS] =
+                kind == LOG_RATIO ? log1p(larger(response, least - 1)) : response;
         }
     }
 }

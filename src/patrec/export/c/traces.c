@@ -10,9 +10,7 @@ static double ramp(double value, double low, double high) {
 }
 
 /* 0 for a swing that noise alone would make, rising to 1 for one that it would not. */
-static double clear_of_noise(double size, double noise) {
-    return ramp(size, 5 * noise, 9 * noise);
-}
+static double clear_of_noise(double size, double noise) { return ramp(size, 5 * noise, 9 * noise); }
 
 /* One channel less its first value, and the running sums of that. */
 static void take_trace(const double *channel, size_t n, double *trace, double *sums) {
