@@ -85,6 +85,14 @@ def test_each_description_gives_the_features_of_python(described, seed, length, 
             np.testing.assert_allclose(own, expected, 1e-6, 1e-8, err_msg=str(each))
 
 
+def test_no_feature_is_mere_rounding_noise_on_which_c_and_python_would_differ(described):
+    random = np.random.default_rng(5)
+    recordings = Recordings.of([sniff(random, at % 2, 90).to_numpy() for at in range(12)])
+    for each in described[0]:
+        spreads = each.features(recordings, 1).std(axis=0)
+        assert each.kind == CONVOLUTIONS or ((spreads == 0) | (spreads > 1e-10)).all(), each
+
+
 @pytest.fixture(scope="module", params=["recordings", "windows"])
 def built(request, tmp_path_factory):
     model = patrec.load(FIXTURES / f"Recognizer-{request.param}.patrec")
@@ -103,6 +111,27 @@ def test_gappy_short_dead_and_wild_recordings_are_answered_as_by_predict(built):
     found = built.agrees(*new, without_amounts=True)
     assert [*found][:2] == ["file", "decision"]
     assert (found["status"][5:7] == "unknown").all()
+
+
+def test_a_file_is_named_by_the_first_filled_cell_of_an_identifier(built):
+    steps = sniff(np.random.default_rng(0), 0, 15).assign(id=["", "k7 ", *"x" * 13], tag="v")
+    assert built.agrees(steps, without_amounts=True)["id"].tolist() == ["k7"]
+
+
+def test_the_weather_is_taken_out_as_in_python(tmp_path):
+    random, labels = np.random.default_rng(4), np.arange(36) % 2
+
+    def in_weather(gas):
+        degrees = random.uniform(10, 30) + np.linspace(0, 1, 30)
+        steps = (sniff(random, gas, 30) - 20).mul(degrees / 20, axis=0).add(degrees, axis=0)
+        return steps.assign(degrees=degrees)[["a", "degrees", "b"]]
+
+    model = patrec.Recognizer("gaussian", compensate=["degrees"], random_state=0)
+    model.fit([*map(in_weather, labels)], labels)
+    assert np.abs(model.parts.compensator.gains_).min() > 0.1
+    new = [*map(in_weather, labels[:4])]
+    new[1].loc[5:9, "degrees"], new[2]["degrees"] = np.nan, 90.0
+    Built.of(model, tmp_path).agrees(*new)
 
 
 def test_a_long_table_holds_several_recordings(built):

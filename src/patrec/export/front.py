@@ -36,6 +36,7 @@ _ROUTINES = {
     "take_responses": (1800, 5),
     "normalise": (600, 2),
     "response_shapes": (5000, 65),
+    "zero_baselines": (200, 0),
     "waveforms": (1600, 2),
     "levels": (2800, 25),
     "spectra": (3500, 100),
@@ -94,8 +95,12 @@ class Front:
         self.n_features = 0
         for each in descriptions_of(model):
             title = str(each).replace("−", "-")
-            self.descriptions.append((title, [*self._preparing(each), self._measuring(each)]))
-            self.n_features += len(each.names(channels))
+            calls = [*self._preparing(each), self._measuring(each)]
+            count = len(each.names(channels))
+            if each.zeroes_baseline:
+                calls.append(f"zero_baselines(features + {self.n_features}, {count})")
+            self.descriptions.append((title, calls))
+            self.n_features += count
         self.n_traces = 6 if "spectra" in self._routines else 5
 
     @property

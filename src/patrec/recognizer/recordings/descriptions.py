@@ -33,7 +33,7 @@ _LARGEST = 1e30
 
 @dataclass(frozen=True)
 class Description:
-    """What was learned for it is in the last three fields, where it needs them."""
+    """What was learned for it is in the last four fields, where it needs them."""
 
     kind: str
     baseline: str = "none"
@@ -41,6 +41,8 @@ class Description:
     floors: FloatArray | None = None  # added before the logarithm; NaN for a signed channel
     points: int = 0
     extractor: ResponseFeatures | SpectrumFeatures | RandomConvolutions | None = None
+    # Once R0 is subtracted the baseline feature is rounding noise, which scaling would blow up.
+    zeroes_baseline: bool = False
 
     def __str__(self) -> str:
         return f"{self.kind} of {BASELINES[self.baseline]}{', normalised' * self.normalised}"
@@ -54,6 +56,7 @@ class Description:
             self,
             floors=_floors(recordings.values) if self.baseline == "logarithm" else None,
             points=int(min(most, np.median(recordings.lengths))) * (self.kind == WAVEFORM),
+            zeroes_baseline=self.kind == RESPONSE and self.baseline in ("difference", "fractional"),
         )
         extractor = {
             RESPONSE: ResponseFeatures(n_jobs=n_jobs),
@@ -69,7 +72,10 @@ class Description:
         """NaN for a channel of gaps. Except for convolutions, they come channel by channel."""
         recordings = self._prepared(recordings, n_jobs)
         if self.extractor is not None:
-            return self.extractor.transform(recordings)
+            measured = self.extractor.transform(recordings)
+            if self.zeroes_baseline:  # NaN stays
+                measured[:, :: measured.shape[1] // recordings.n_channels] *= 0
+            return measured
         width = self.points or len(_LEVELS)
         features = np.empty((len(recordings), recordings.n_channels, width))
         for rows, batch in recordings.by_length():
