@@ -103,8 +103,8 @@ class _Assembly:
         self.work.size += padded(self.scratch)
         self._join(self.work.size + LANES, outputs)
         steps = np.full((len(self.steps), code.WIDTH), scratch, np.int64)
-        for row, step in zip(steps, self.steps, strict=True):
-            row[: len(step)] = step
+        for row, numbers in zip(steps, self.steps, strict=True):
+            row[: len(numbers)] = numbers
         words, work = self.words.joined(), self.work.joined(sum(each.size for each in outputs))
         return [steps, words, words.view(np.float32), self.doubles.joined(), work]
 

@@ -71,7 +71,7 @@ def _reduced(action: int, x: FloatArray) -> float:
             result += x[i]
         elif (x[i] < result) if action == MIN else (x[i] > result):
             result, place = x[i], i
-    return place if action == ARGMAX else result  # type: ignore[no-any-return]
+    return place if action == ARGMAX else result
 
 
 @inlined

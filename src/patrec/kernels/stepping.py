@@ -126,7 +126,7 @@ def hull(
             for part in range(0, room, LANES):
                 above, row = load(products, j * room + part), load(products, i * room + part)
                 store(products, i * room + part, fma(above, ratio, row))
-    return max(products[n * room + n], 0.0)  # type: ignore[no-any-return]
+    return max(products[n * room + n], 0.0)
 
 
 @routine

@@ -62,10 +62,10 @@ class Vector:
     def __rtruediv__(self, other: Operand) -> "Vector":
         return binary("divide", other, self)
 
-    def __lt__(self, other: Operand) -> "Vector":
+    def __lt__(self, other: "Vector | float") -> "Vector":
         return binary("less", self, other)
 
-    def __gt__(self, other: Operand) -> "Vector":
+    def __gt__(self, other: "Vector | float") -> "Vector":
         return binary("less", other, self)
 
     __radd__, __rmul__ = __add__, __mul__

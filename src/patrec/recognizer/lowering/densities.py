@@ -48,7 +48,7 @@ def _log_density(density: Any, x: Vector) -> Vector:
         shape = widths / widths[0]  # mostly 1, and then the samples stay exact in float32
         squares = (x / shape).distances_to(density.samples_ / shape)
         volume = np.log(widths * np.sqrt(2 * np.pi)).sum()
-        return log_sum_exp(squares * (-0.5 / widths[0] ** 2)) - (np.log(count) + volume)
+        return log_sum_exp(squares * (-0.5 / widths[0] ** 2)) - float(np.log(count) + volume)
     if type(density) is not KNNDensity:
         refuse(f"DensityBayes with {type(density).__name__}")
     (count, width), k = density.index_.references.shape, density.n_neighbors_
@@ -56,7 +56,7 @@ def _log_density(density: Any, x: Vector) -> Vector:
     last = squares[squares.smallest(k)[-1]]
     radius = where(last > 0, last.at_most(1e300).apply("sqrt"), density.tie_radius_)
     ball = width / 2 * np.log(np.pi) - gammaln(width / 2 + 1) + np.log(density.scales_).sum()
-    return radius.apply("log") * -width + (np.log(k / count) - ball)
+    return radius.apply("log") * -float(width) + float(np.log(k / count) - ball)
 
 
 def _normal_or_student(density: Gaussian, x: Vector) -> Vector:
@@ -67,7 +67,7 @@ def _normal_or_student(density: Gaussian, x: Vector) -> Vector:
     degrees = density.degrees_of_freedom_ - width + 1
     power = (degrees + width) / 2
     top = peak + gammaln(power) - gammaln(degrees / 2) - width / 2 * np.log(degrees / 2)
-    return log1p((normal - peak) * (-2 / degrees)) * -power + top
+    return log1p((normal - peak) * float(-2 / degrees)) * -float(power) + float(top)
 
 
 def _quadratics(scores: Scores, x: Vector) -> Vector:

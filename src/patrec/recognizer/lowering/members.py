@@ -30,9 +30,17 @@ def _trees(model: classify.ExtraTrees, x: Vector) -> Vector:
     firsts = np.cumsum(sizes) - sizes
     entries = np.repeat(right[is_mixed] - firsts, sizes) + np.arange(sizes.sum())
     right[is_pure], right[is_mixed] = classes[right[is_pure]], count + firsts
-    leaves = np.r_[:count, classes[entries]], np.r_[np.ones(count), parts[entries]]
-    arrays = map(narrowest, (roots, feature, np.where(feature < 0, 0, threshold), right, *leaves))
-    return log_shares(shares(made(op.Trees(count, *arrays, x.operation))))  # type: ignore[call-arg]
+    trees = op.Trees(
+        count,
+        narrowest(roots),
+        narrowest(feature),
+        narrowest(np.where(feature < 0, 0, threshold)),
+        narrowest(right),
+        narrowest(np.r_[:count, classes[entries]]),
+        narrowest(np.r_[np.ones(count), parts[entries]]),
+        x.operation,
+    )
+    return log_shares(shares(made(trees)))
 
 
 _LINEAR = (
