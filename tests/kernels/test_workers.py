@@ -1,6 +1,7 @@
 """A real cluster of two processes on loopback: the same answers, and clear failures."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -208,6 +209,26 @@ def test_a_local_cluster_listens_on_loopback_alone_and_leaves_nothing(monkeypatc
     assert not worker.is_running()
     assert not any(tmp_path.iterdir())
     assert capfd.readouterr() == ("", "")
+
+
+def test_ctrl_c_waits_until_a_local_cluster_has_started(monkeypatch):
+    from distributed import LocalCluster
+
+    started = []
+
+    def interrupted(**options):
+        signal.raise_signal(signal.SIGINT)
+        started.append(LocalCluster(**options))
+        return started[0]
+
+    monkeypatch.setattr("distributed.LocalCluster", interrupted)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), workers.local_cluster(n_workers=0):
+            pass
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert started[0].status.name == "closed"
 
 
 @pytest.mark.parametrize("address", ["", "tcp://", "127.0.0.1", "127.0.0.1:99999", "http://x:y"])

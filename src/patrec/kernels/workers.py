@@ -8,7 +8,6 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
 from queue import Empty, SimpleQueue
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from joblib import parallel_config
@@ -17,17 +16,14 @@ from joblib.parallel import get_active_backend
 from patrec import __version__
 from patrec.errors import InputError
 from patrec.extras import require_extra
+from patrec.kernels.local_workers import local_cluster
+
+__all__ = ["active_client", "connected", "finished", "local_cluster"]
 
 LOCAL = "local"
-_LOOPBACK = "127.0.0.1"
 _PATIENCE = 4  # seconds, for the scheduler to answer and for a first worker to join
 _WITHOUT_WORKERS = 30  # seconds, for one to come back after all have gone
 _VERSION = "patrec:__version__"
-_LOCAL_SETTINGS = {
-    "distributed.worker.profile.enabled": False,  # only a dashboard would show it
-    # By default workers give each freed array back to the system, and fault the next one in anew.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
-}
 
 
 @contextmanager
@@ -67,27 +63,6 @@ def connected(address: str | None) -> Iterator[Any]:
                 f"The connection to the scheduler {address} was lost. "
                 "Start the scheduler and its workers again, and repeat the command."
             ) from error
-
-
-@contextmanager
-def local_cluster(**options: Any) -> Iterator[Any]:
-    """A quiet cluster of processes that only this machine can reach. It leaves no files."""
-    import dask
-    from distributed import LocalCluster
-
-    with (
-        TemporaryDirectory(prefix="patrec-", ignore_cleanup_errors=True) as scratch,
-        dask.config.set(_LOCAL_SETTINGS, temporary_directory=scratch),
-        LocalCluster(
-            host=_LOOPBACK,
-            # A scheduler serves HTTP even without a dashboard, by default on a fixed port.
-            dashboard_address=f"{_LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.CRITICAL,
-            **options,
-        ) as cluster,
-    ):
-        yield cluster
 
 
 def active_client() -> Any:

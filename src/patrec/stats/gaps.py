@@ -8,6 +8,7 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.kernels.pool import blocks, parallel_map
 
 N_DONORS = 8
+COARSE_STEPS = 16  # in a standard unit, where donors are to take a byte a number
 
 
 @dataclass(frozen=True)
