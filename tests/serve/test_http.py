@@ -249,6 +249,14 @@ def test_requests_at_once_each_get_their_own_answers_and_warnings(model):
         assert asyncio.run(ask(bodies[:3] * 20)) == expected[:3] * 20
 
 
+def test_the_notes_of_a_model_that_rules_ask_belong_to_the_request(kit):
+    sample = kit.inputs("written-rules")[0][0] | {"a": None}
+    with client_of(kit.stored("written-rules")) as client, warnings.catch_warnings():
+        warnings.simplefilter("error", patrec.DataNote)
+        notes = client.post("/predict", json=sample).json()["warnings"]
+    assert any("similar rows" in note for note in notes)
+
+
 def test_single_samples_add_up_to_the_drift_alarm(kit, model):
     table = kit.gases(200)
     rows = table.assign(a=table["a"] * 1.5, d=table["d"] * 1.2).iloc[:, :4].to_numpy().tolist()

@@ -283,7 +283,7 @@ def test_a_short_stream_is_checked_at_its_end(kit, model):
 
 def test_a_stuck_sensor_is_named(kit, model):
     data = kit.csv(pd.concat([kit.gases(700), kit.gases(900, 2).assign(c=33.0)]))
-    assert '"c" at 33' in kit.watched(model, data)[2][0]
+    assert '"c" at 33' in kit.watched(model, data)[2][-1]
 
 
 def test_a_model_without_reference_rows_tells_when_most_samples_are_unknown(kit):

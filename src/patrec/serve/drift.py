@@ -13,6 +13,7 @@ _CHECKS = 6  # while that many pass
 _TO_RAISE, _TO_CLEAR = 3, 6  # checks in a row
 _MOST_RESTS = 40  # checks that may be spared while the samples look the same
 _UNKNOWN = 0.02
+_SURE = ("The sensors have moved", "Dead or stuck")  # how the notes that name a fault begin
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class DriftAlarm:
         self._size = _RECORDINGS if model.parts.chain else _ROWS
         self._waiting: list[Evidence] = []
         self._against = 0  # checks in a row that contradict the state
+        self._told: set[str] = set()  # the faults that this alarm has named
         self._look, self._rests = (np.inf, b""), 0
 
     def add(self, evidence: Evidence) -> list[DriftState]:
@@ -75,8 +77,12 @@ class DriftAlarm:
         self._look, self._rests = (level, flat), 0
         cause, is_raised = self._cause(recent), self.state.is_raised
         self._against = self._against + 1 if (cause is not None) != is_raised else 0
-        if self._against < (_TO_CLEAR if is_raised else _TO_RAISE):
+        # The first sign is only that samples are unknown. The fault may show later.
+        faults = {each for each in _SURE if each in (cause or "")}
+        is_news = is_raised and not faults <= self._told
+        if self._against < (_TO_CLEAR if is_raised else _TO_RAISE) and not is_news:
             return []
+        self._told = self._told | faults if cause else set()
         self.state, self._against = DriftState(cause, seen), 0
         return [self.state]
 
@@ -93,5 +99,4 @@ class DriftAlarm:
             steps = recent.extremes.reshape(2 * len(recent), -1)
         with np.errstate(all="ignore"):
             notes = alarm_notes(self.model, recent.features, recent.typicalities, steps)
-        sure = ("The sensors have moved", "Dead or stuck")
-        return " ".join(note for note in notes if are_many or note.startswith(sure)) or None
+        return " ".join(note for note in notes if are_many or note.startswith(_SURE)) or None

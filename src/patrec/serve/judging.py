@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from patrec.arrays import Array, FloatArray, IntArray
+from patrec.arrays import FloatArray, IntArray
 from patrec.data import Dataset
-from patrec.data.source import listed
+from patrec.errors import gathering_notes
 from patrec.recognizer import Recognizer
+from patrec.recognizer.answering import Judgement, table_of
 from patrec.recognizer.fusing import Estimates
-from patrec.recognizer.fuzzy import degrees_of
 from patrec.recognizer.intake import Intake
 from patrec.recognizer.patterns import counts_bits
 from patrec.recognizer.strings.intake import intake_of
@@ -55,8 +55,10 @@ class Judged:
 
 
 def taken_in(model: Recognizer, X: Any) -> Intake:
-    with np.errstate(all="ignore"):  # readings near the largest float are simply unknown
-        return intake_of(model, X)
+    """With the notes of the models that written rules ask."""
+    with gathering_notes() as notes, np.errstate(all="ignore"):  # vast readings are just unknown
+        intake = intake_of(model, X)
+    return replace(intake, notes=[*notes, *intake.notes]) if notes else intake
 
 
 def judge(
@@ -73,11 +75,9 @@ def judge(
         unfit = np.flatnonzero(np.isin(rows, intake.unfit)).tolist()
         intake = replace(intake, unfit=unfit)
     estimates = Estimates(posteriors, typicalities, intake.statuses(model, features))
-    decisions = model.rule_.decide(*(smooth(estimates) if smooth else estimates))
-    classes, notes = _quantified(model, decisions["best"])
-    amounts = intake.amounts(model, classes)
-    if more := [each for each in (amounts, degrees_of(model, features)) if each is not None]:
-        decisions = pd.concat([decisions, *more], axis=1)
+    judgement = Judgement(features, typicalities, smooth(estimates) if smooth else estimates, None)
+    with gathering_notes() as notes:
+        decisions = table_of(model, intake, judgement, None)
     # As objects, labels are neither rounded nor turned into floats by a gap.
     decisions["best"] = decisions["best"].astype(object)
     return Judged(decisions, features, evidence, [*intake.notes, *notes])
@@ -111,16 +111,6 @@ def rehearsed(model: Recognizer) -> pd.DataFrame:
     X = pd.DataFrame([sample]) if kind == "table" else [sample]
     X = [pd.DataFrame(sample)] if kind == "recordings" else X
     return judge(model, taken_in(model, X)).decisions
-
-
-def _quantified(model: Recognizer, best: "pd.Series[Any]") -> tuple[Array, list[str]]:
-    """None for a class whose amounts were never learned, of which the quantifier would warn."""
-    learned = model.parts.amounts.quantifier.classes_ if model.parts.amounts else ()
-    if not len(learned) or (is_learned := best.isin(learned)).all():
-        return best.to_numpy(), []
-    new = listed(best[~is_learned].unique())
-    note = f"No amounts were learned for class {new}, so the pooled curve is used."
-    return np.where(is_learned, best.to_numpy(object), None), [note]
 
 
 def _evidence(

@@ -206,6 +206,11 @@ class RecordingAnswers(WindowAnswers):
     def _answers(self, windows: list[Window[Sample]]) -> Answers:
         lengths = np.array([len(each.steps) for each in windows])
         steps = np.concatenate([each.steps for each in windows])
+        if self._are_whole and lengths.max() == self.cutter.length:
+            most = counted(self.cutter.length, "line")
+            self.notes.once(
+                f"A recording has reached the limit of {most}, and is answered in pieces."
+            )
         intake = taken_in(self.model, Recordings(steps, lengths, tuple(self._numeric)))
         runs = np.array([0 if self._are_whole else each.run for each in windows])
         decisions, evidence = self._judged(intake, runs)

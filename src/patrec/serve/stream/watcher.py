@@ -204,7 +204,7 @@ class Watcher:
         if self._identifiers:
             extras = {name: column_of(samples, name) for name in self._identifiers}
             decisions = with_identifiers(self.model, decisions, extras)
-        return decisions.set_axis(pd.Index([each.line for each in samples], "int64", name="line"))
+        return decisions.set_axis(pd.Index([each.line for each in samples], dtype=int, name="line"))
 
     def _alarms(self, answers: Answers) -> list[str]:
         if answers.evidence is None:

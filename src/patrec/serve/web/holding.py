@@ -65,7 +65,7 @@ class Holder:
 
     def _look(self) -> tuple[int, ...] | None:
         try:
-            found = self._path and self._path.stat()
+            found = self._path.stat() if self._path else None
         except OSError:
             return None
         return found and (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
@@ -87,7 +87,7 @@ class Holder:
         model = model if self._priors is None else model.with_priors(self._priors)
         form, columns = Form(model), [*map(str, rehearsed(model).columns)]
         identity = {
-            "file": self._path and self._path.name,
+            "file": self._path.name if self._path else None,
             "sha256": digest,
             "loaded": datetime.now(UTC).isoformat(timespec="seconds"),
         }

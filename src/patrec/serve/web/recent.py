@@ -28,7 +28,7 @@ class Recent:
             np.linspace(0, len(names) - 1, min(len(names), _MOST_TRACES)).astype(int)
         )
         self._names = [names[place] for place in self._traced]
-        self._readings = np.empty((0, len(self._traced)))
+        self._readings: FloatArray = np.empty((0, len(self._traced)))
         self._decisions: deque[tuple[float, dict[str, Any]]] = deque(maxlen=KEPT)
         self._counts: Counter[str] = Counter(dict.fromkeys(STATUSES, 0))
         self._lock, self._alarm_lock = threading.Lock(), threading.Lock()
@@ -68,7 +68,7 @@ class Recent:
     def facts(self) -> dict[str, Any]:
         with self._lock:
             decisions, counts, readings = [*self._decisions], {**self._counts}, self._readings
-        values = np.where(np.isfinite(readings), readings, None).T.tolist()
+        values = np.ma.masked_invalid(readings).T.tolist()
         return {
             "counts": counts,
             "recent": [{"time": time, "answer": record} for time, record in decisions],

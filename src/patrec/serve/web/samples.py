@@ -24,7 +24,7 @@ MOST_SAMPLES = 100_000
 _MOST_BRACKETS = 1_000_000  # each list or object takes some 70 bytes, however empty
 _MOST_EXTRAS = 100
 _PLAIN = {float, int}
-_KINDS = {list: "a list", dict: "an object"}
+_KINDS: dict[type, str] = {list: "a list", dict: "an object"}
 
 
 def parse_json(body: bytes) -> Any:

@@ -113,7 +113,7 @@ def _sample(served: Served) -> Schema:
 
 def _decision(served: Served) -> Schema:
     classes = served.model.classes_.tolist()
-    own = {
+    own: dict[str, Schema] = {
         "decision": {"enum": [*classes, None]},
         "status": {"enum": STATUSES},
         "best": {"enum": classes},
