@@ -1,5 +1,6 @@
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,9 @@ from patrec import InputError
 from patrec.bulk import Decisions, windows
 from patrec.bulk.saving import save_json
 from patrec.recognizer.drift import alarm
+
+KINDS = "compensated hamming one-class recalibrated strings windows written-rules written-sets"
+FIXTURES = Path(__file__).parents[1] / "store" / "fixtures" / "format-1"
 
 
 @pytest.fixture(scope="module")
@@ -123,3 +127,23 @@ def test_a_bad_line_far_down_leaves_the_earlier_file_whole(gas_model, log, tmp_p
     assert sorted(tmp_path.iterdir()) == [path, out]
     with pytest.raises(InputError, match="also an input"):
         Decisions(gas_model, path).save(path)
+
+
+@pytest.mark.parametrize("kind", KINDS.split())
+def test_every_kind_of_saved_model_decides_in_pieces(as_whole, kind):
+    path = FIXTURES / f"Recognizer-{kind}.patrec"
+    model, inputs = patrec.load(path), json.loads(path.with_suffix(".json").read_text())["inputs"]
+    layout = model.layout_
+    if layout.kind == "recordings":
+        table = pd.concat(
+            pd.DataFrame(each).assign(recording=n) for n, each in enumerate(inputs * 2)
+        )
+    else:
+        table = pd.DataFrame(inputs)
+        table = (
+            table
+            if set(layout.columns) <= set(table)
+            else table.set_axis(model.columns_.names, axis=1)
+        )
+        table = pd.concat([table] * 2)
+    as_whole(model, table, len(table.to_csv(index=False)) // 5)

@@ -19,7 +19,7 @@ from patrec.bulk.remarks import Account, Remarks
 from patrec.bulk.saving import save_decisions
 from patrec.bulk.spreading import check_spreadable, spread_answers
 from patrec.columns.identifiers import has_id_name
-from patrec.data.reading import PathLike
+from patrec.data.reading import PathLike, completed
 from patrec.errors import DataNote, InputError
 from patrec.kernels.workers import active_client
 from patrec.recognizer import Recognizer
@@ -100,7 +100,8 @@ class Decisions:
         if (second := next(read, None)) is None:
             with collected(self.notes):
                 warn(pieces.notes)
-                table = self._answerer.whole(first[0], bool(self.fuse))
+                data = completed(pieces.paths[0], first[0], pieces.request)
+                table = self._answerer.whole(data, bool(self.fuse))
             yield table
             return
         every = chain(emptied([*first, second]), read)

@@ -18,7 +18,6 @@ from patrec.bulk.sample import Sample
 from patrec.bulk.tally import Tally
 from patrec.columns.labels import as_trained, label_array
 from patrec.data import Dataset
-from patrec.data.assembly import label_notes
 from patrec.data.pieces import Pieces
 from patrec.data.pieces.rows import cell_count, taken
 from patrec.data.reading import PathLike, completed, time_cells
@@ -166,9 +165,7 @@ class _Scorer:
             raise _no_labels(model, pieces)
         require(self.unlabelled < self.count, "No row has a label to score against.")
         scores, reason = self.tally.scores(self._as_times)
-        classes = scores.per_class
-        seen = [] if classes is None else classes.index[classes["rows"] > 0]
-        notes = [*pieces.notes, *label_notes(pd.Series(seen, dtype=object)), *self.account.notes()]
+        notes = [*pieces.notes, *self.account.notes()]
         notes += truth_notes(model, labels, self.unlabelled, self.noun)
         notes += [reworded(reason, self.noun)] if reason else []
         places, (data,) = self.shown.rows()

@@ -64,10 +64,7 @@ class Sample:
         return places, columns
 
     def _thin(self) -> None:
-        places, strata, lots, *columns = (
-            stacked(parts) if isinstance(parts[0], Dataset) else np.concatenate(parts)
-            for parts in zip(*self._parts, strict=True)
-        )
+        places, strata, lots, *columns = map(_joined, zip(*self._parts, strict=True))
         self._parts = []
         order = np.lexsort([places, lots])
         is_kept = np.arange(len(order)) < self.most
@@ -81,6 +78,10 @@ class Sample:
         rows = order[is_kept][places[order[is_kept]].argsort()]
         self._parts = [[_of(each, rows) for each in (places, strata, lots, *columns)]]
         self._held = self._kept = len(rows)
+
+
+def _joined(parts: tuple[Any, ...]) -> Any:
+    return stacked(parts) if isinstance(parts[0], Dataset) else np.concatenate(parts)
 
 
 def _of(column: Any, rows: IntArray) -> Any:

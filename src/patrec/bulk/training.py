@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from patrec.arrays import IntArray
 from patrec.bulk.ahead import ahead, emptied
@@ -87,13 +86,12 @@ def read_sample(
                 data = replace(data, notes=tuple(pieces.notes))
                 return _all_of(completed(pieces.paths[0], data, pieces.request))
             sample = sample or _sample_for(data, window, seed, whole_bytes)
-            places, total = np.arange(total, total + len(data.X)), total + len(data.X)
             strata = None if data.y is None else labels(data.y.to_numpy(object)) + 1
             # All rare classes together add a fiftieth at most, so the figures keep the true mix.
             share = sample.most // (50 * max(1, len(labels.known)))
             sample.least = max(_RUN, sample.run, min(_RARE, share))
-            sample.add(places, [data], strata)
-            counts.update({} if strata is None else pd.Series(strata).value_counts().to_dict())
+            sample.add(np.arange(total, total := total + len(data.X)), [data], strata)
+            counts.update({} if strata is None else dict(enumerate(np.bincount(strata).tolist())))
     if sample is None:  # each file refuses this by itself
         raise InputError(f"{path} has no data rows. Export the data again.")
     places, (data,) = sample.rows()

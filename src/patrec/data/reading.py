@@ -123,7 +123,8 @@ def completed(path: Path, data: Dataset, request: Request, places: Any = None) -
         _check_ignored(path, data, ignored)
     if request.time:
         data = replace(data, times=as_times(time_cells(path, data, request.time), places))
-    return data if data.y is None else replace(data, notes=(*data.notes, *label_notes(data.y)))
+    notes = [] if data.y is None else [n for n in label_notes(data.y) if n not in data.notes]
+    return replace(data, notes=(*data.notes, *notes))
 
 
 def read_paths(paths: list[Path], request: Request) -> Dataset:

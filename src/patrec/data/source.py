@@ -105,6 +105,8 @@ def open_source(path: Path) -> Source:
 def chunks_of(source: Source, path: Path, size: int = CHUNK) -> Generator[bytes, None, None]:
     """What `open_source` gives, a little at a time and of any length."""
     with read_errors(source), ExitStack() as stack:
+        # Held on to, or Python would close it on exit and abort, if a thread still waits on it.
+        stack.callback(id, sys.stdin)
         stream = _pipe(source) if str(path) == "-" else stack.enter_context(path.open("rb"))
         first = stream.read(max(size, len(GZIP)))
         chunks = chain([first], iter(partial(stream.read, size), b""))

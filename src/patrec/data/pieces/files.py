@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from patrec.data.assembly import label_notes
 from patrec.data.dataset import Dataset, Portion
 from patrec.data.folder import read_folder
 from patrec.data.joining import Speller, check_distinct, groups_note, joined_samples, said_once
@@ -20,11 +21,12 @@ from patrec.data.pieces.notes import Notes
 from patrec.data.pieces.parquet import ParquetPieces, Span, cells_in
 from patrec.data.pieces.rows import taken
 from patrec.data.pieces.samples import WHOLE, is_delimited, is_parquet, sample_pieces
-from patrec.data.reading import PathLike, label_of, read_paths, request_of, with_amounts
+from patrec.data.reading import PathLike, label_of, read_paths, request_of, time_cells, with_amounts
 from patrec.data.roles import Request
 from patrec.data.scanning import CHUNK
 from patrec.data.source import GZIP, Source, chunks_of, source_of
 from patrec.errors import InputError
+from patrec.limits import MOST_CLASSES
 
 PIECE_BYTES = 2**23
 _USUAL_PACKING = 10
@@ -122,16 +124,20 @@ class Pieces:
     def __iter__(self) -> Iterator[Dataset]:
         self.restart()
         data = self.whole(WHOLE * self.piece_bytes)
-        self._whole_notes = [*data.notes] if data else None
+        self._whole_notes = [*data.notes, *_on_labels(data.y)] if data else None
         if data:
             yield replace(data, notes=())
             return
-        request, speller, first = self.request, Speller(), None
+        request, speller, first, labels = self.request, Speller(), None, dict[str, None]()
         for file in self.files:
             for number, data in enumerate(self.of_file(file, request, self.gathered)):
                 if len(self.files) > 1:
                     data = speller.alike(file.path, data)
                     self.gathered.add(data.notes)
+                if data.y is not None and len(labels) <= MOST_CLASSES:
+                    labels |= dict.fromkeys(data.y.unique())
+                if number == 0 and request.time:
+                    time_cells(file.path, data, request.time)  # may refuse
                 if number == 0:
                     sample = taken(data, slice(1000))
                     first = first or sample
@@ -140,6 +146,7 @@ class Pieces:
                 yield replace(data, notes=())
             if not request.layout and request.label is None and first:
                 request = replace(request, label=label_of(first))
+        self.gathered.add(_on_labels(pd.Series([*labels], dtype=object)))
         if len(self.files) > 1 and not request.group and request.drops_unlabelled:
             self.gathered.add([groups_note([file.path for file in self.files])])
 
@@ -192,6 +199,10 @@ class Pieces:
                     data, extras=data.extras.reindex(columns=names_of_all, fill_value="")
                 )
             yield data
+
+
+def _on_labels(y: "pd.Series[str] | None") -> list[str]:
+    return [] if y is None else label_notes(y)
 
 
 def _size(path: Path) -> float:
