@@ -12,7 +12,7 @@ from patrec.cli.commands import run
 from patrec.recognizer import METHODS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):
@@ -47,8 +47,14 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_pages_and_headings_that_exist(page):
     for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        text = (page.parent / path if path else page).read_text("utf-8").lower()
-        assert not heading or f"# {heading.replace('-', ' ')}\n" in text
+        target = page.parent / path if path else page
+        assert target.exists() or path.startswith("reference/")  # those are written at the build
+        assert not heading or heading in anchors(target)
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text("utf-8").lower(), re.M)
+    return [re.sub(r"[^\w\- ]", "", title).replace(" ", "-") for title in titles]
 
 
 def test_every_method_is_documented():

@@ -1,6 +1,9 @@
 """The one exception for input that a user can mend, and the one warning about data."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 
@@ -21,3 +24,25 @@ def closest_hint(wanted: str, names: Iterable[object]) -> str:
 
 class DataNote(UserWarning):
     """Something in the data was left out or guessed."""
+
+
+_gathered: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+
+
+def give_note(note: str, stacklevel: int) -> None:
+    """A `DataNote`, unless this thread is `gathering_notes`."""
+    if (notes := _gathered.get()) is None:
+        warnings.warn(note, DataNote, stacklevel=stacklevel + 1)
+    else:
+        notes.append(note)
+
+
+@contextmanager
+def gathering_notes() -> Iterator[list[str]]:
+    """The notes given in deciding. `warnings.catch_warnings` would mix up those of all threads."""
+    notes: list[str] = []
+    token = _gathered.set(notes)
+    try:
+        yield notes
+    finally:
+        _gathered.reset(token)

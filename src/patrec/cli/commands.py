@@ -12,7 +12,9 @@ from typer import Option
 import patrec
 from patrec.cli.app import app
 from patrec.cli.cluster import cluster
+from patrec.cli.demo import demo
 from patrec.cli.evaluate import evaluate
+from patrec.cli.export import export
 from patrec.cli.inspect import inspect
 from patrec.cli.options import (
     Json,
@@ -26,7 +28,9 @@ from patrec.cli.predict import predict
 from patrec.cli.recalibrate import recalibrate
 from patrec.cli.rules import rules as find_rules
 from patrec.cli.select import select
+from patrec.cli.serve import serve
 from patrec.cli.train import train
+from patrec.cli.watch import watch
 from patrec.errors import InputError
 
 
@@ -45,7 +49,10 @@ def _options(
     """Recognise patterns in sensor data, and say "uncertain" or "unknown" instead of guessing."""
 
 
-for command in train, predict, evaluate, recalibrate, cluster, select, find_rules, inspect:
+for command in (
+    *(train, predict, evaluate, recalibrate, cluster, select, find_rules, inspect),
+    *(watch, serve, export, demo),
+):
     app.command()(command)
 
 
