@@ -152,7 +152,7 @@ def _notes(found: Sampled, run: int) -> list[str]:
     runs = f", in runs of {run:,}" if run > 1 else ""
     text = (
         f"The input has {counted(found.total, noun)}, too many to hold: {len(found.places):,} are "
-        f"used, evenly from all along it{runs}. All counts below are of that sample."
+        f"used, evenly from all along it{runs}. Counts and rows below are the sample's."
     )
     if rare := _enriched(found):
         text += f" Of the rare classes {listed(rare)} it has more than their share."

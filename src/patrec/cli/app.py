@@ -58,17 +58,7 @@ def read_sample(data: list[Path], ignore: list[str] | None, **options: Any) -> "
     return found
 
 
-def read_data(
-    data: list[Path], ignore: list[str] | None, fuse: str | None = None, **options: Any
-) -> "Dataset":
-    """The column to fuse by is read as the groups."""
-    if fuse:
-        options["group"] = fuse
-    try:
-        samples = patrec.read(*data, ignore=ignore or (), **options)
-    except InputError as error:
-        if fuse:
-            raise InputError(str(error).replace("--group", "--fuse")) from None
-        raise
+def read_data(data: list[Path], ignore: list[str] | None, **options: Any) -> "Dataset":
+    samples = patrec.read(*data, ignore=ignore or (), **options)
     note(samples.notes)
     return samples

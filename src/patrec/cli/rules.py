@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from patrec.cli.app import read_data
+from patrec.cli.app import read_sample
 from patrec.cli.options import Data, Encoding, Group, Ignore, Json, Label, Seed, Sheet, Time, Use
 from patrec.cli.output import check_target, noting, print_result, write_text
 
@@ -45,7 +45,7 @@ def rules(
     from patrec.recognizer import find_rules
 
     reading = {"label": label, "group": group, "time": time, "sheet": sheet}
-    samples = read_data(data, ignore, None, encoding=encoding, **reading)
+    samples = read_sample(data, ignore, encoding=encoding, **reading).data
     with noting() as notes:
         found = find_rules(
             samples,
