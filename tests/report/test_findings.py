@@ -245,3 +245,7 @@ def test_a_high_accuracy_from_two_groups_is_called_unsure_and_not_useless():
     verdict = model_verdict(Recognizer("gaussian").fit(X, y == "air", np.arange(300) % 2))
     assert (verdict.tone, verdict.is_chance) == ("caution", False)
     assert "Collect more" in verdict.steps[0][0]
+
+
+def test_an_evaluation_on_the_training_samples_is_called_flattering(model):
+    assert "equal training samples" in words(evaluation_report(model, *gases()))

@@ -70,12 +70,16 @@ def _verdict(data: Dataset, findings: Sequence[Finding], commands: Commands) -> 
         return [each for each in findings if each.kind in kinds]
 
     keep, verdict = (*READING, "strings", "use"), Verdict()
-    if data.y is None or (stops := among("unusable")):
-        is_unlabelled = data.y is None
-        verdict.headline = (
-            "The samples have no labels." if is_unlabelled else "Training would stop on this data."
-        )
-        verdict.say("" if is_unlabelled else stops[0].remedy, "neutral" if is_unlabelled else "bad")
+    stops = [each.remedy for each in among("unusable")]
+    useless = {name for each in among("dead", *_NO_READINGS) for name in each.columns}
+    if len(data.X) < 2 or useless >= set(data.columns):
+        verdict.headline = "There is nothing to learn from: no reading differs between samples."
+        verdict.say("", "bad")
+        verdict.advise("Check below how the file was read, and export the data again.")
+        return verdict
+    if data.y is None or stops:
+        verdict.headline = "Training would stop on this data." if stops else "There are no labels."
+        verdict.say("".join(stops), "bad" if stops else "neutral")
         command = commands.line("inspect", *commands.data, repeat=keep, label="COLUMN")
         verdict.advise("If another column holds the classes, name it:", command)
         reading = [name for name in READING if name != "label"]

@@ -14,7 +14,7 @@ from patrec.recognizer.answering import scores_of
 from patrec.recognizer.describing import summary_lines
 from patrec.recognizer.strings.intake import intake_of
 from patrec.report.commands import Commands, File, unused
-from patrec.report.evidence.answers import answerable, decided, labelled
+from patrec.report.evidence.answers import answerable, decided, labelled, was_trained_on
 from patrec.report.evidence.samples import dataset_of
 from patrec.report.evidence.trends import Trends
 from patrec.report.page import Page
@@ -80,10 +80,16 @@ def evaluation_report(
 
     noun = "object" if fused else model.parts.sample
     trained = scores.rows - scores.new_rows
-    which = f"these {counted(trained or scores.rows, noun)}"
-    verdict = judged(
-        scores, model.rule_, noun, which + " of its classes" * (0 < trained < scores.rows)
-    )
+    count = trained or scores.rows
+    which = f"these {counted(count, noun)}" if count > 1 else f"this one {noun}"
+    if 0 < trained < scores.rows:
+        which += f" of its class{'es' * (len(model.classes_) > 1)}"
+    verdict = judged(scores, model.rule_, noun, which)
+    if was_trained_on(model, data):
+        verdict.say(
+            "Many of these samples equal training samples, so the figures flatter. Test on others.",
+            "caution",
+        )
     has_fallen = _compare(verdict, model, scores)
     has_moved = judge_alarms(verdict, notes)
     judge_trends(verdict, trends, data.times is not None)
@@ -136,8 +142,6 @@ def _compare(verdict: Verdict, model: Recognizer, scores: Scores) -> bool:
                 f" That is well below the {percent(promised.accuracy)} of validation."
             )
             verdict.say("", "bad" if gap > _FAR else "caution")
-        elif scores.accuracy > high and scores.accuracy > 0.995:
-            verdict.say(f"{gave}. If these samples were trained on, this figure flatters.")
         else:
             verdict.say(f"{gave}.")
     is_many = scores.unknown > 0.05 + 2 * promised.unknown and scores.unknown * scores.rows >= 3

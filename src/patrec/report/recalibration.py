@@ -168,7 +168,7 @@ def _verdict(
         verdict = Verdict("The model was left as it was.")
         verdict.say(" ".join(new.notes_[-1:]))
         return verdict, {}
-    scores, figures = new.validation_.scores, {}
+    scores, figures = new.validation_.scores, dict[str, tuple[str, str]]()
     if scores is None or scores.accuracy is None or scores.accuracy_interval is None:
         verdict = Verdict("The model has been recalibrated, but its accuracy is not measured.")
         verdict.say("Fewer unknown samples do not prove that the classes are right.", "caution")

@@ -12,7 +12,7 @@ from patrec.report.page.cells import clipped
 
 _GRAVITY: tuple[Tone, ...] = ("neutral", "good", "caution", "bad")
 _ALARMS = ("The sensors have moved", "Dead or stuck")  # how its notes begin
-_GOOD = 0.9  # accuracy
+_GOOD, _POOR = 0.9, 0.5  # accuracies
 _WIDE = 0.2  # an interval
 _MOST_STEPS, _LONGEST = 5, 600
 
@@ -60,10 +60,10 @@ def judged(scores: Scores, rule: DecisionRule, noun: str, which: str) -> Verdict
         verdict.headline = f"None of {which} is of a class that the model was trained on."
     elif len(rule.classes) == 1:
         normal = 1 - scores.unknown * scores.rows / (scores.rows - scores.new_rows)
-        verdict.headline = (
-            f"The detector accepts {percent(normal)} of the {quoted(rule.classes[0])} {noun}s "
-            f"among {which}."
-        )
+        verdict.headline = f"The detector accepts {percent(normal)} of {which}"
+        if scores.new_found is not None:
+            verdict.headline += f", and catches {percent(scores.new_found)} of the others"
+        verdict.headline += "."
         verdict.say("", "good" if normal >= 1 - 2 * rule.unknown_rate - 0.03 else "caution")
     else:
         _judge_accuracy(verdict, scores, rule, noun, which)
@@ -109,7 +109,8 @@ def _judge_accuracy(
             f"{percent(scores.accuracy)} of {which}."
         )
     is_good = scores.accuracy >= _GOOD and high - low <= _WIDE
-    verdict.say(likely, "bad" if verdict.is_chance else "good" if is_good else "caution")
+    is_bad = verdict.is_chance or high < _POOR
+    verdict.say(likely, "bad" if is_bad else "good" if is_good else "caution")
     if scores.rejected:
         verdict.say(
             f"In use it may decline to answer. It then calls {percent(scores.rejected)} of the "
@@ -127,11 +128,11 @@ def _judge_classes(verdict: Verdict, scores: Scores) -> None:
     if is_weak.any():
         name = classes["recall"][is_weak].idxmin()
         other = next(best for true, best, _ in scores.breakdown.mistakes() if true == name)
-        recall, more = classes["recall"][name], int(is_weak.sum()) - 1
+        recall, more = classes["recall"][is_weak].min(), int(is_weak.sum()) - 1
         found = f"found only {percent(recall)} of the time" if recall else "never found"
         others = f" {more:,} more {'is' if more == 1 else 'are'} weak too." * bool(more)
         verdict.say(
-            f"Class {quoted(name)} is {found}, and is most often taken for {quoted(other)}.{others}",
+            f"Class {quoted(name)} is {found}, and most often taken for {quoted(other)}.{others}",
             "caution",
         )
 

@@ -81,3 +81,14 @@ def answerable(
     if some.groups is not None:
         is_start |= np.diff(pd.factorize(some.groups)[0], prepend=-2) != 0
     return places, replace(some, groups=pd.Series(np.cumsum(is_start).astype(str)))
+
+
+def was_trained_on(model: Recognizer, data: Dataset) -> bool:
+    """Whether about half of the samples or more were in training, going by the rows it keeps."""
+    reference = model.parts.reference
+    if reference is None or model.validation_.kind == "recalibration":
+        return False
+    features = intake_of(model, answerable(model, data, 0.1)[1]).pieces(model)[0]
+    kept = {row.tobytes() for row in np.nan_to_num(reference.X)}
+    found = np.mean([row.tobytes() in kept for row in np.nan_to_num(features)])
+    return bool(found >= min(1, len(reference.X) / model.validation_.training_rows) / 2)

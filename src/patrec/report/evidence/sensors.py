@@ -1,6 +1,7 @@
 """How much each sensor tells of the class, measured on rows that were held out."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -96,10 +97,8 @@ class _Trial:
     def forests(self, X: FloatArray, trees: int) -> list[ExtraTrees]:
         # Few trees on few features must stay shallow, or their votes are noise.
         leaf = max(2, len(X) // (len(self.counts) * (10 if trees < _TREES else 100)))
-        settings = {"min_samples_split": leaf, "random_state": 0, "n_jobs": self.n_jobs}
-        return [
-            ExtraTrees(trees, **settings).fit(X[~test], self.labels[~test]) for test in self.tests
-        ]  # type: ignore[arg-type]
+        forest = partial(ExtraTrees, min_samples_split=leaf, random_state=0, n_jobs=self.n_jobs)
+        return [forest(trees).fit(X[~test], self.labels[~test]) for test in self.tests]
 
     def votes(self, forests: list[ExtraTrees], X: FloatArray) -> FloatArray:
         """Rows × classes, from the forest that has not seen the row, for classes of one size."""

@@ -87,7 +87,7 @@ def add_trends(page: Page, trends: Trends, data: Dataset) -> None:
         shares = {"right": trends.hits, "unknown": trends.unknown}
         moments, order = pd.Series(trends.moments, name="row"), "in the order of the rows"
         if data.times is not None:
-            moments, order = moments.rename(data.times.name or "time"), "over time"
+            moments, order = moments.rename(str(data.times.name or "time")), "over time"
             if moments.between(*_DATES).all():
                 moments = pd.to_datetime(moments, unit="s")
         ax = plotted(plots.drift, moments, shares)
