@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import patrec
-from patrec.export.front import Front
 from patrec.export.linking import linked, rendered
+from patrec.recognizer.lowering.front import Front
 from patrec.recognizer.recordings.chain import Voter
 from patrec.recognizer.recordings.descriptions import CONVOLUTIONS, KINDS, candidates
 from patrec.signals import Recordings

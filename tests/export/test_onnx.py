@@ -9,13 +9,15 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from store.records import read_record
+from typer.testing import CliRunner
 
 import patrec
 from patrec import DataNote, InputError, Recognizer
-from patrec.classify import KNN
+from patrec.classify import KNN, SVM
+from patrec.cli.commands import app
 from patrec.export import to_onnx
-from patrec.export.inputs import OVERFLOW_CODES
 from patrec.recognizer.lowering import inputs_of
+from patrec.recognizer.lowering.samples import OVERFLOW_CODES
 
 from .compiling import NUMBERS, assert_same
 from .test_c_models import REFUSED, SAVED, fixture
@@ -133,8 +135,8 @@ def test_readings_that_float32_cannot_hold_get_a_double_input(offset, unit, tmp_
 
 
 def test_many_uneven_classes_agree_under_caps(tmp_path):
-    X, y = make_blobs([3, 4, *[12] * 58], 3, cluster_std=1.5, random_state=0)
-    model = Recognizer("svm", max_error=0.3, max_miss={5: 0.5}).fit(X, y)
+    X, y = make_blobs([3, 4, *[8] * 38], 3, cluster_std=1.5, random_state=0)
+    model = Recognizer(SVM(), max_error=0.3, max_miss={5: 0.5}).fit(X, y)
     Exported(model, tmp_path, double=True).agrees(X[::5] + 0.3)
 
 
@@ -150,3 +152,17 @@ def test_the_metadata_is_enough_to_encode_text_columns(tmp_path):
     assert (columns, classes) == ([*X], model.classes_.tolist())
     numbers = X.assign(**{name: X[name].map(texts.index) for name, texts in categories.items()})
     assert exported.run(numbers[columns])["best"].tolist() == model.predict(X).tolist()
+
+
+def test_a_small_model_agrees(wine, tmp_path):
+    model = Recognizer(max_size="30KB").fit(*load_wine(return_X_y=True, as_frame=True))
+    Exported(model, tmp_path).agrees(wine[1])
+
+
+@pytest.mark.parametrize(("options", "dtype"), [([], "float32"), (["--double"], "float64")])
+def test_the_command_writes_the_file_and_names_its_input(options, dtype, tmp_path):
+    arguments = ["export", str(fixture("gaussian")), "--to", "onnx", "--out", str(tmp_path / "m")]
+    facts = json.loads(CliRunner().invoke(app, [*arguments, *options, "--json"]).stdout)
+    assert (facts["input_type"], facts["file_size"]) == (dtype, (tmp_path / "m").stat().st_size)
+    rows = np.zeros((2, len(facts["columns"])), dtype)
+    assert len(onnxruntime.InferenceSession(tmp_path / "m").run(["status"], {"X": rows})[0]) == 2

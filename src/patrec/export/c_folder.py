@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from patrec.export.encoding import Code
 from patrec.export.folder import write_folder
-from patrec.export.footprint import Footprint
-from patrec.export.front import Front
 from patrec.export.inputs import inputs_of, reading_of
 from patrec.export.linking import linked, rendered
-from patrec.export.programs import note_left_out, programs_of
 from patrec.program.cost import work_size
+from patrec.recognizer.lowering.footprint import Footprint
+from patrec.recognizer.lowering.front import Front
+from patrec.recognizer.lowering.programs import note_left_out, programs_of
 
 if TYPE_CHECKING:
     from patrec.recognizer import Recognizer

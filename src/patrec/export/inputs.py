@@ -7,20 +7,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
-import numpy as np
-
-from patrec.columns import overflow
 from patrec.columns.coding import TextColumn
 from patrec.data.cells import GAPS, is_number
 from patrec.data.notation import TRUTH
 from patrec.data.roles import numbered_span
 from patrec.data.spellings import meaning
+from patrec.recognizer.lowering.samples import OVERFLOW_CODES
 
 if TYPE_CHECKING:
     from patrec.recognizer import Recognizer
 
 OUTPUT_NAMES = ("decision", "status", "best", "confidence", "risk", "typicality")
-OVERFLOW_CODES = np.unique(overflow._CODES)
 _LAST_SPACE = 0x3000
 # The usual cases of patterns in patrec.data. At any other, main.c stops.
 _WORDS = {

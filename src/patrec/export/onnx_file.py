@@ -8,10 +8,10 @@ from patrec.atomic import replacing
 from patrec.data.source import listed
 from patrec.errors import DataNote
 from patrec.export.onnx_input import for_float32, too_fine_for_float32
-from patrec.export.programs import note_left_out, programs_of
 from patrec.extras import require_extra
 from patrec.recognizer import Recognizer
 from patrec.recognizer.lowering.formulas import refuse
+from patrec.recognizer.lowering.programs import note_left_out, programs_of
 
 
 def to_onnx(model: Recognizer, path: str | os.PathLike[str], *, double: bool = False) -> str:

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from patrec.arrays import BoolArray, FloatArray
-from patrec.export.inputs import OVERFLOW_CODES
-from patrec.export.programs import applied, giving
 from patrec.program import Program
 from patrec.program.building import Vector, vector, where
 from patrec.program.operations import Input
 from patrec.recognizer import Recognizer
 from patrec.recognizer.drift import Recalibrated
 from patrec.recognizer.ensemble import Ensemble
-from patrec.recognizer.lowering.samples import finite
+from patrec.recognizer.lowering.programs import applied, giving
+from patrec.recognizer.lowering.samples import OVERFLOW_CODES, finite
 
 _COARSEST = 1e-3  # step between float32 numbers, in standard deviations of a column
 _ROUND_READINGS = 1e8, 1e9  # which 99999999 and 999999999 become

@@ -30,7 +30,7 @@ from patrec.symbolic.logic.classifier import RuleClassifier
 if TYPE_CHECKING:
     from patrec.recognizer.estimator import Recognizer
 
-_NEED_LEARNING = ("max_error", "max_miss", "minimax", "compensate", "window", "step")
+_NEED_LEARNING = ("max_error", "max_miss", "minimax", "compensate", "window", "step", "max_size")
 
 
 def written_kind(method: Any) -> type[WrittenSets | WrittenRules] | None:

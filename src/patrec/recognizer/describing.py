@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from patrec.data.source import counted, listed, titled
+from patrec.recognizer.sizing.stating import flash_of, size_lines
 from patrec.recognizer.summary import (
     cap_facts,
     cap_lines,
@@ -44,7 +45,7 @@ def summary_lines(model: "Recognizer") -> list[tuple[str, str]]:
     else:
         lines.append(("Accuracy", "not measured: no class has enough labelled samples"))
     lines += amount_lines(_amounts(model))
-    return [*lines, ("Rule", _rule(model)), *cap_lines(model.rule_)]
+    return [*lines, ("Rule", _rule(model)), *cap_lines(model.rule_), *size_lines(model)]
 
 
 def facts_of(model: "Recognizer") -> dict[str, Any]:
@@ -64,6 +65,7 @@ def facts_of(model: "Recognizer") -> dict[str, Any]:
         "classes": model.classes_.tolist(),
         "features": model.columns_.used,
         "warnings": model.notes_,
+        **({} if model.max_size is None else {"flash": flash_of(model)}),
     }
 
 

@@ -1,7 +1,6 @@
 """`Recognizer`."""
 
 import copy
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,7 +18,7 @@ from patrec.columns.samples import Samples
 from patrec.columns.table import has_names
 from patrec.data import Dataset, Layout
 from patrec.decide import DecisionRule
-from patrec.errors import DataNote, InputError
+from patrec.errors import InputError, give_note
 from patrec.evaluate import Scores
 from patrec.kernels.pool import single_blas_thread
 from patrec.recognizer.adopting import adopted, written_kind
@@ -53,6 +52,9 @@ from patrec.recognizer.short_path import (
     quick_posteriors,
     quick_table,
 )
+from patrec.recognizer.sizing.fitting import Limit
+from patrec.recognizer.sizing.limit import limit_in_bytes
+from patrec.recognizer.sizing.stating import outgrown_notes
 from patrec.recognizer.strings.given import are_strings, is_symbol_column
 from patrec.recognizer.strings.intake import intake_of
 from patrec.recognizer.strings.material import string_material
@@ -100,6 +102,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     window, step
         Cut recordings, or a table's runs of rows, into windows of this many steps, which start
         `step` apart: half a window by default. A recording's windows give one answer.
+    max_size
+        The flash that the exported C may take: bytes, or text such as "64KB", where a KB is 1,024
+        bytes. The model is the best that fits, and the validation is of that small model.
     random_state
         Seeds the folds, the samples and the trees.
     n_jobs
@@ -146,6 +151,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         compensate: Sequence[str] = (),
         window: int | None = None,
         step: int | None = None,
+        max_size: int | str | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -162,6 +168,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self.compensate = compensate
         self.window = window
         self.step = step
+        self.max_size = max_size
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -181,12 +188,13 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             self.__dict__.pop("_held_out", None)
             self.__dict__.update(vars(model))
             return self
+        most_bytes = None if self.max_size is None else limit_in_bytes(self.max_size)
         data = X if isinstance(X, Dataset) else None
         _, y, groups, times = unpacked(X, y, groups, times)
         of_patterns = takes_patterns(self.method)
         if are_strings(X, self.method) or (is_symbol_column(X) and not np.size(self.use)):
-            names = "use", "compensate", "window", "step"
-            others = {name: getattr(self, name) for name in names} | {"amount": amounts}
+            names = "use", "compensate", "window", "step", "max_size"
+            others = {x.replace("_", "-"): getattr(self, x) for x in names} | {"amount": amounts}
             material = string_material(X, y, groups, times, others)
         else:
             methods_for(self.method, 2)  # a method for strings is refused before the audit
@@ -216,7 +224,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         with progress_bar(self.verbose) as report, single_blas_thread():
             given = material.labels, len(classes), material.groups, material.times, lengths
             job = Job(*given, cutting, self.method, seed, self.n_jobs, report, demands.tested)
-            if strings is None:
+            fitness = None if lengths is None else Fitness.of(values, lengths, self.window)
+            if most_bytes:
+                limit = Limit(most_bytes, Recognizer, columns, fitness, demands)
+                job, learned = limit.learn(job, values, material.ambient)
+            elif strings is None:
                 learned = job.learn(values, material.ambient)
             else:
                 learned = job.learn_strings(strings, values, classes)
@@ -230,7 +242,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
                     data
                 ),
                 learned.chain,
-                None if lengths is None else Fitness.of(values, lengths, self.window),
+                fitness,
                 learned.compensator,
                 None if wanted is None else Amounts.fit(wanted, values, job, learned, rule),
             )
@@ -325,7 +337,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """
         with single_blas_thread():
             model, notes = recalibrated(self, self._intake(X), y)
-        _warn(notes)
+        _warn([*notes, *outgrown_notes(model)])
         return model
 
     @property
@@ -428,4 +440,4 @@ def _sampling_notes(count: int, sizes: Mapping[str, int], noun: str) -> list[str
 
 def _warn(notes: Iterable[str]) -> None:
     for note in notes:
-        warnings.warn(note, DataNote, stacklevel=3)
+        give_note(note, stacklevel=3)

@@ -16,6 +16,8 @@ from patrec.recognizer.recordings.cutting import Cutting, packed, run_lengths, s
 from patrec.recognizer.recordings.descriptions import LEVELS, Description
 from patrec.recognizer.recordings.search import RecordingSearch
 from patrec.recognizer.search import ALL_FOLDS, Search, Trial
+from patrec.recognizer.sizing.planning import Planner
+from patrec.recognizer.sizing.search import Plan
 from patrec.recognizer.strings.search import StringSearch, string_methods
 from patrec.recognizer.summary import reworded
 from patrec.signals import AmbientCompensator
@@ -49,6 +51,11 @@ class Job:
     n_jobs: int | None
     report: Callable[[str, float], None]
     tested: IntArray | None = None  # see `Search`
+    sizing: Planner | Plan | None = None  # for a small model
+
+    @property
+    def is_automatic(self) -> bool:
+        return isinstance(self.method, str) and self.method.strip().casefold() == "auto"
 
     def learn(self, values: FloatArray, ambient: BoolArray) -> Learned:
         """`ambient` marks the columns by which the others are compensated."""
@@ -56,6 +63,7 @@ class Job:
             split = self._split(values)
             rows = Compensation(values, ambient, self.labels, split, self.n_jobs)
             search = self._search(rows.without(ALL_FOLDS), self.labels, split)
+            search = self.sizing.bounded(search, None, rows.compensator) if self.sizing else search
             ensemble, trial = replace(search, X_without=rows.without).run()
             return Learned(ensemble, None, rows.compensator, search, trial, np.arange(len(values)))
 
@@ -77,10 +85,10 @@ class Job:
             "Some class has no window within one fold. Give a shorter --window or --step.",
         )
         table = self._search(np.empty((len(labels), 0)), labels, split)
-        votes = isinstance(self.method, str) and self.method.strip().casefold() == "auto"
+        votes = self.is_automatic and self.sizing is None
         weather = Compensation(pieces, ambient, labels, split, self.n_jobs)
         chain, ensemble, search, trial = RecordingSearch(
-            table, weather.without, self.cutting, owners, votes
+            table, weather.without, self.cutting, owners, votes, self.sizing, weather.compensator
         ).run()
         return Learned(ensemble, chain, weather.compensator, search, trial, samples)
 

@@ -80,7 +80,10 @@ class Spaces:
     reshaped: Metric
 
     @classmethod
-    def fit(cls, X: FloatArray, labels: IntArray, seed: int, n_jobs: int | None) -> Self:
+    def fit(
+        cls, X: FloatArray, labels: IntArray, seed: int, n_jobs: int | None, whitens: bool = True
+    ) -> Self:
+        """Unless it `whitens`, the metrics only weigh the columns, and hold no matrix."""
         scaling = GuardedScaling.fit(X[sample_rows(labels, _ROWS_TO_SCALE, seed)])
         gap_rates = np.isnan(X).mean(axis=0)
         rows = sample_rows(labels, _ROWS_TO_LEARN, seed)
@@ -100,9 +103,9 @@ class Spaces:
             gap_rates,
             axes,
             power,
-            Metric.fit(X, labels, even, 0.1, n_jobs),
-            Metric.fit(X, labels, relevance, 0.3, n_jobs, stretched=True),
-            Metric.fit(power.transform(X), labels, relevance, 0.3, n_jobs),
+            Metric.fit(X, labels, even, 0.1 if whitens else 1, n_jobs),
+            Metric.fit(X, labels, relevance, 0.3 if whitens else 1, n_jobs, stretched=True),
+            Metric.fit(power.transform(X), labels, relevance, 0.3 if whitens else 1, n_jobs),
         )
 
     @cached_property

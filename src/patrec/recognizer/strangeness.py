@@ -1,6 +1,6 @@
 """How far a sample lies from every known class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -40,6 +40,12 @@ class Remoteness:
         hull = LocalHull(whiten=False, n_jobs=n_jobs).fit(X, labels)
         return cls(hull, index, np.log(spacings + floor) / 2, floor)
 
+    def magnified(self, factor: float) -> Self:
+        """For a space that was stretched by the factor: the values are as they were before."""
+        shift = (1 - _SPACING_POWER - _RIVAL_POWER) / _SPACING_POWER * np.log(factor)
+        single = (self.log_spacings + shift).astype(np.float32)
+        return replace(self, log_spacings=single.astype(np.float64))
+
     def of(self, X: FloatArray, n_jobs: int | None) -> FloatArray:
         logs = np.log(np.sort(self.hull.distances(X), axis=1)[:, :2] ** 2 + self.floor) / 2
         squares, nearest = self.index.search(X, min(10, len(self.log_spacings)), n_jobs)
@@ -57,7 +63,7 @@ class Strangeness:
     """
 
     whitened: Remoteness
-    reshaped: Remoteness
+    reshaped: Remoteness | None  # a small model does without
 
     @classmethod
     def fit(cls, views: Views, labels: IntArray, seed: int, n_jobs: int | None) -> Self:
@@ -65,9 +71,13 @@ class Strangeness:
         spaces = views.whitened, views.reshaped
         return cls(*(Remoteness.fit(X, labels, n_jobs) for X in spaces))
 
+    @property
+    def by_space(self) -> dict[str, Remoteness]:
+        return {"whitened": self.whitened} | ({"reshaped": self.reshaped} if self.reshaped else {})
+
     def of(self, views: Views, n_jobs: int | None) -> FloatArray:
-        whitened = self.whitened.of(views.whitened, n_jobs)
-        remoteness = (whitened + self.reshaped.of(views.reshaped, n_jobs)) / 2
+        parts = [each.of(getattr(views, name), n_jobs) for name, each in self.by_space.items()]
+        remoteness = sum(parts) / len(parts)
         # Scaling squeezes a wild reading so that it cannot spoil training. Here it counts in full.
         wildness = views.spaces.scaling.excess(views.standard).max(axis=1) - _TOLERATED_EXCESS
         return np.asarray(remoteness + wildness.clip(0))

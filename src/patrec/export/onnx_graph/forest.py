@@ -4,6 +4,8 @@ ONNX's own operator for trees keeps them in attributes, which take several times
 cannot be shared by the two places where a program asks them.
 """
 
+from functools import partial
+
 import numpy as np
 
 from patrec.export.onnx_graph.nodes import DOUBLE, FLOAT, TRUTH, WHOLE, Graph
@@ -14,27 +16,31 @@ _LEVELS_IN_A_TURN = 4
 
 
 def shares(node: Graph, trees: op.Trees, x: str) -> str:
+    """All vectors are flat, since GatherElements is many times faster than Gather."""
     feature, threshold, right, leaf, table = node.once(
         ("trees", id(trees.feature), id(trees.threshold)), lambda: _tables(node, trees)
     )
+    firsts = node("Range", node.whole(0), node("Size", x), node.whole(trees.x.size))
+    firsts = node("Expand", node.shaped(firsts, -1, 1), node.whole([1, len(trees.roots)]))
+    roots = node("Expand", node.constant(trees.roots, WHOLE), node("Shape", firsts))
+    x, firsts, roots = (node.shaped(each, -1) for each in (x, firsts, roots))
     inner, turn, goes_on, start = node.inner(), node.name(), node.name(), node.name()
-    at = start
+    at, pick = start, partial(inner, "GatherElements")
     for _ in range(_LEVELS_IN_A_TURN):
-        values = inner("GatherElements", x, inner("Gather", feature, at), axis=1)
-        is_right = inner("Greater", values, inner("Gather", threshold, at))
-        before, left = at, inner("Add", at, node.whole(1))
-        at = inner("Where", is_right, inner("Gather", right, at), left)
-    has_moved = inner("Cast", inner("ReduceMax", inner("Sub", at, before), keepdims=0), to=TRUTH)
+        values = pick(x, inner("Add", firsts, pick(feature, at)))
+        is_right = inner("Cast", inner("Greater", values, pick(threshold, at)), to=WHOLE)
+        stride = inner("Add", inner("Mul", is_right, pick(right, at)), node.whole(1))
+        at = inner("Add", at, stride)
+    has_moved = inner("Cast", inner("ReduceMax", stride, keepdims=0), to=TRUTH)
     inputs = [(turn, WHOLE), (goes_on, TRUTH), (start, WHOLE)]
     body = inner.body(inputs, (has_moved, TRUTH), (at, WHOLE))
-    shape = node("Concat", node("Shape", x, end=1), node.whole([1]), axis=0)
-    roots = node("Expand", node.constant(trees.roots[None], WHOLE), shape)
-    leaves = node("Loop", node.whole(len(trees.feature)), node.constant(True), roots, body=body)
-    return node.sum(node("Gather", table, node("Gather", leaf, leaves)), 1)
+    ends = node("Loop", node.whole(len(trees.feature)), node.constant(True), roots, body=body)
+    leaves = node.shaped(node("GatherElements", leaf, ends), -1, len(trees.roots))
+    return node.sum(node("Gather", table, leaves), 1)
 
 
 def _tables(node: Graph, trees: op.Trees) -> tuple[str, ...]:
-    """From a leaf, the way always leads right and to itself."""
+    """The right child is counted from the left one. A leaf always leads right, and to itself."""
     is_leaf, right = trees.feature < 0, trees.right.astype(np.int64)
     ends = np.c_[right[is_leaf], -trees.feature[is_leaf].astype(np.int64)]
     _, some, kinds = np.unique(ends @ [trees.size + 1, 1], return_index=True, return_inverse=True)
@@ -46,7 +52,7 @@ def _tables(node: Graph, trees: op.Trees) -> tuple[str, ...]:
     return (
         node.constant(trees.feature.clip(0), WHOLE),
         node.constant(np.where(is_leaf, -np.inf, trees.threshold).astype(np.float32), FLOAT),
-        node.constant(narrowest(right), WHOLE),
+        node.constant(narrowest(right - np.arange(len(right)) - 1), WHOLE),
         node.constant(narrowest(leaf), WHOLE),
         node.constant(table, DOUBLE),
     )

@@ -70,8 +70,10 @@ def hulls(node: Graph, step: op.Hull, x: str, distances: str) -> str:
     spread = node.sum(node.shaped(node("Mul", offsets, offsets), -1, step.size, k * width), 2)
     ridge = node.shaped(node("Mul", spread, node.constant(step.ridge / counts)), 1, 1, -1)
     away = node("Sub", node.shaped(x, -1, 1, 1, width), mean)
-    vectors = node.shaped(node("Concat", offsets, away, axis=2), -1, k + 1, width)
-    products = node("MatMul", vectors, node("Transpose", vectors, perm=[0, 2, 1]))
+    vectors = node("Concat", offsets, away, axis=2)
+    # Reshaped last: ONNX Runtime 1.17 would fuse a Transpose into a product that lacks float64.
+    turned = node.shaped(node("Transpose", vectors, perm=[0, 1, 3, 2]), -1, width, k + 1)
+    products = node("MatMul", node.shaped(vectors, -1, k + 1, width), turned)
     # With the many small matrices along the last axis, each node works on long runs.
     products, rest, least = (
         node("Transpose", products, perm=[1, 2, 0]),

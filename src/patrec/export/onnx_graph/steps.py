@@ -81,12 +81,10 @@ class Steps:
                 return node(
                     "Where", self.of(step.condition, TRUTH), self.of(step.a), self.of(step.b)
                 )
-            case op.Gather(places=op.Constant(values=places)):
-                return node("Gather", self.of(step.x), node.constant(places, WHOLE), axis=1)
             case op.Gather(x=op.Constant(values=table)):
                 return node("Gather", node.constant(table, DOUBLE), self.of(step.places, WHOLE))
             case op.Gather():
-                return node("GatherElements", self.of(step.x), self.of(step.places, WHOLE), axis=1)
+                return node("GatherElements", self.of(step.x), full(step.places, WHOLE), axis=1)
             case op.Join():
                 return node("Concat", *map(full, step.parts), axis=1)
             case op.Reduce(function="sum"):

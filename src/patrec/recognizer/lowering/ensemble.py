@@ -47,8 +47,8 @@ class Blend:
 
     @cached_property
     def _points(self) -> Points:
-        points, remoteness = Points(), self.ensemble.strangeness
-        for each in (remoteness.whitened, remoteness.reshaped) if self.judges else ():
+        points = Points()
+        for each in self.ensemble.strangeness.by_space.values() if self.judges else ():
             points.keep(references_of(each.hull))
         classifiers = (each.classifier for each in self.ensemble.members)
         vectors = [each.machines_.vectors for each in classifiers if isinstance(each, SVM)]
@@ -74,16 +74,17 @@ class Blend:
         return calibrated(calibration, [scores_of(each, views, self._points) for each in members])
 
     def _typicality(self, views: Views) -> Vector:
-        both, guard, (x, gaps) = self.ensemble.strangeness, views.spaces.scaling, views.row
-        whitened = self._remoteness(both.whitened, views.whitened)
-        remoteness = (whitened + self._remoteness(both.reshaped, views.reshaped)) / 2
+        guard, (x, gaps) = views.spaces.scaling, views.row
+        spaces = self.ensemble.strangeness.by_space
+        parts = (self._remoteness(each, getattr(views, name)) for name, each in spaces.items())
+        remoteness = sum(parts, vector(0)) / len(spaces)
         fenced = views.standard.at_least(guard.low).at_most(guard.high)
         excess = (views.standard - fenced).apply("abs").reduce("max")
         wildness = (excess - strangeness._TOLERATED_EXCESS).at_least(0)
         is_void = gaps.reduce("min")
         if (constant := np.isinf(guard.scaling.scale)).any():
             usual = guard.scaling.mean[constant]
-            departs = (x[constant] / 2 - usual / 2).apply("abs") > 1e-6 * np.abs(usual)
+            departs = (x[constant] / 2 - usual / 2).apply("abs") > vector(1e-6 * np.abs(usual))
             is_void = is_void.at_least(where(gaps[constant], 0, departs).reduce("max"))
         return where(is_void, 0, _share(self.ensemble.typicality, remoteness + wildness))
 
@@ -106,6 +107,6 @@ def calibrated(calibration: Calibration, scores: Iterable[Vector]) -> Vector:
 
 def _share(typicality: Typicality, score: Vector) -> Vector:
     held_out, count = typicality.held_out, len(typicality.held_out)
-    beyond = (score - held_out[-1]).at_least(0)
+    beyond = (score - float(held_out[-1])).at_least(0)
     share = (count + 1 - (score - 1e-9).rank_in(held_out)) / (count + 1)
     return share * (beyond / -typicality.decay).apply("exp")

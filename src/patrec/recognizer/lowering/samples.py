@@ -23,6 +23,8 @@ from patrec.signals import AmbientCompensator, ambient_compensator
 if TYPE_CHECKING:
     from patrec.recognizer.estimator import Recognizer
 
+OVERFLOW_CODES = np.unique(overflow._CODES)
+
 
 class Row(NamedTuple):
     values: Vector  # any number but NaN at a gap
@@ -93,7 +95,7 @@ def encoded(columns: Columns, x: Vector) -> Row:
 
 def _numbers(bounds: FloatArray, x: Vector) -> Row:
     values, gaps = finite(x)
-    codes = np.unique(overflow._CODES)
+    codes = OVERFLOW_CODES
     is_code = vector(np.r_[codes, np.inf])[values.rank_in(codes)].equals(values)
     is_inside = values.at_least(bounds[:, 0]).at_most(bounds[:, 1]).equals(values)
     return Row(values, where(is_inside, gaps, gaps + is_code))

@@ -8,13 +8,13 @@ import numpy as np
 from patrec.arrays import FloatArray
 from patrec.limits import FAR
 from patrec.program import operations as op
-from patrec.program.building import Vector, join, made, narrowest, where
+from patrec.program.building import Vector, join, made, narrowest, vector, where
 from patrec.recognizer.lowering.formulas import arsinh, log1p, scaled, signs
 from patrec.recognizer.lowering.samples import Row
 from patrec.recognizer.metric import Metric
 from patrec.recognizer.spaces import Logarithms, Spaces
 from patrec.stats import magnitudes, scaling
-from patrec.stats.gaps import N_DONORS
+from patrec.stats.gaps import COARSE_STEPS, N_DONORS
 from patrec.stats.magnitudes import Magnitudes
 from patrec.stats.whitening import LocalWhitening
 
@@ -36,9 +36,9 @@ class Views:
         if gaps.is_always(0):
             return x
         count = min(N_DONORS, len(donors))
-        return made(
-            op.Fill(len(x), narrowest(donors), count, x.operation, gaps.operation, self.draw)
-        )
+        steps = 1 if (donors * COARSE_STEPS % 1).any() else COARSE_STEPS
+        operands = (x * steps).operation, gaps.operation, self.draw
+        return made(op.Fill(len(x), narrowest(donors * steps), count, *operands)) / steps
 
     @cached_property
     def marked(self) -> Vector:
@@ -91,7 +91,8 @@ def whitened(
     whitening: LocalWhitening, x: Vector, factor: float = 1, stretch: FloatArray | None = None
 ) -> Vector:
     """The whitening, the factor and the stretch as one matrix, or as one number."""
-    x, axes, other = x - whitening.mean_, whitening.components_, whitening.other_scale_
+    x = x - vector(whitening.mean_)
+    axes, other = whitening.components_, whitening.other_scale_
     if not len(axes) and stretch is None:
         return x * other * factor
     matrix = (other * np.eye(len(x)) + axes.T * (whitening.scales_ - other) @ axes) * factor

@@ -19,7 +19,9 @@ from patrec.recognizer.recordings.cutting import Cutting, pooled
 from patrec.recognizer.recordings.descriptions import CONVOLUTIONS, Description, candidates
 from patrec.recognizer.recordings.linear import Discriminant
 from patrec.recognizer.search import ALL_FOLDS, Search, Trial
-from patrec.signals import Recordings
+from patrec.recognizer.sizing.planning import Planner
+from patrec.recognizer.sizing.search import Plan
+from patrec.signals import AmbientCompensator, Recordings
 from patrec.stats.sampling import sample_rows
 
 _MOST_ROWS = 3000  # for the linear votes
@@ -37,13 +39,18 @@ class RecordingSearch:
     pieces: Callable[[int], Recordings]
     cutting: Cutting | None
     owners: IntArray | None  # of each window, where a recording's windows are fused
-    votes: bool  # False if one method was asked for
+    votes: bool  # False if one method was asked for, or a small model
+    sizing: Planner | Plan | None = None
+    compensator: AmbientCompensator | None = None  # only its size matters here
 
     def run(self) -> tuple[Chain, Ensemble, Search, Trial]:
         """Also gives the search for the methods, now with its features."""
         table, everything = self.table, self.pieces(ALL_FOLDS)
         options, convolved = candidates(everything)
         options = [each.fit(everything, table.seed, table.n_jobs) for each in options]
+        if self.sizing:
+            chains = [*map(self._bare_chain, options)]
+            options = self.sizing.affordable(chains, table, everything, self.compensator)
         rows = sample_rows(table.labels, _MOST_ROWS, table.seed)
         rows = np.union1d(rows, np.unique(table.split.folds, return_index=True)[1])
         comparer = Comparer(table, self.pieces, rows)
@@ -59,10 +66,9 @@ class RecordingSearch:
             return described(found.best[fold] if found else 0, self.pieces(fold))
 
         table = replace(table, X=features(ALL_FOLDS), X_without=features)
+        chain = self._bare_chain(options[found.best[ALL_FOLDS] if found else 0])
+        table = self.sizing.bounded(table, chain, self.compensator) if self.sizing else table
         ensemble, trial = table.run()
-        by_row = self.cutting is not None and self.owners is None
-        description = options[found.best[ALL_FOLDS] if found else 0]
-        chain = Chain(self.cutting, by_row, description, [], None, None)
         if not (counted := np.isin(trial.rows, rows)).any():
             return chain, ensemble, table, trial
 
@@ -88,6 +94,10 @@ class RecordingSearch:
         typicality = None if self.owners is None else choice.typicality
         chain = replace(chain, voters=voters, blend=blend, typicality=typicality)
         return chain, ensemble, table, trial
+
+    def _bare_chain(self, description: Description) -> Chain:
+        by_row = self.cutting is not None and self.owners is None
+        return Chain(self.cutting, by_row, description, [], None, None)
 
     def _blend(self, trial: Trial, scores: list[FloatArray]) -> tuple[Chooser, Trial]:
         """The chooser of the weights, and the trial of the samples under its nested choices."""

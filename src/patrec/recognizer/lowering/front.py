@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from patrec.arrays import Array
-from patrec.export.inputs import OVERFLOW_CODES
 from patrec.kernels.convolutions import BIASES, FILTERS, TAPS
 from patrec.program.cost import Cost
 from patrec.recognizer.lowering import descriptions_of
 from patrec.recognizer.lowering.formulas import refuse
-from patrec.recognizer.lowering.samples import channels_of
+from patrec.recognizer.lowering.samples import OVERFLOW_CODES, channels_of
 from patrec.recognizer.recordings.descriptions import Description
 from patrec.signals import RandomConvolutions, ResponseFeatures, SpectrumFeatures
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from patrec.export.front import Front
-from patrec.export.programs import programs_of
 from patrec.program import Program
 from patrec.program.cost import cost_of, work_size
+from patrec.recognizer.lowering.front import Front
+from patrec.recognizer.lowering.programs import programs_of
+from patrec.recognizer.sizing.limit import size_text
 
 if TYPE_CHECKING:
     from patrec.recognizer import Recognizer
@@ -42,20 +43,11 @@ class Footprint:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
     def summary(self) -> str:
-        ram, operations = f"at most {_size(self.ram)}", f"about {self.operations:,} a sample"
+        ram, operations = f"at most {size_text(self.ram)}", f"about {self.operations:,} a sample"
         if self.steps:
             ram += (
                 f" for {self.steps:,} steps, and {self.ram_per_step:,} bytes for each further one"
             )
             operations += f" of {self.steps:,} steps"
-        lines = {"Flash": f"at most {_size(self.flash)}", "RAM": ram, "Operations": operations}
+        lines = {"Flash": f"at most {size_text(self.flash)}", "RAM": ram, "Operations": operations}
         return "\n".join(f"{title:<13}{text}" for title, text in lines.items())
-
-
-def _size(count: int) -> str:
-    """
-    >>> _size(1025), _size(3 * 2**20)
-    ('1.1 KB (1,025 bytes)', '3.0 MB (3,145,728 bytes)')
-    """
-    unit, name = (2**20, "MB") if count >= 2**20 else (2**10, "KB")
-    return f"{-(-10 * count // unit) / 10:.1f} {name} ({count:,} bytes)"

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -12,7 +13,6 @@ from patrec.program import Program
 from patrec.program import operations as op
 from patrec.program.building import Vector, join, rebuilt, vector, where
 from patrec.program.sharing import shared
-from patrec.recognizer import Recognizer
 from patrec.recognizer.lowering import descriptions_of, lower, lower_estimate, lower_rule
 from patrec.recognizer.lowering.ensemble import _share
 from patrec.recognizer.lowering.formulas import softmax
@@ -20,10 +20,13 @@ from patrec.recognizer.lowering.samples import channels_of, finite
 from patrec.recognizer.recordings import linear
 from patrec.recognizer.recordings.chain import Chain
 
+if TYPE_CHECKING:
+    from patrec.recognizer.estimator import Recognizer
 
-def programs_of(model: Recognizer) -> list[Program]:
+
+def programs_of(model: "Recognizer") -> list[Program]:
     """The one that decides; and, where a recording's windows are pooled, the one for a window."""
-    if not isinstance(model, Recognizer):
+    if not hasattr(type(model), "parts"):
         raise InputError(
             f"A bare {type(model).__name__} cannot be exported. Train it inside a Recognizer, as "
             "Recognizer(method=...)."
@@ -35,7 +38,7 @@ def programs_of(model: Recognizer) -> list[Program]:
     return [_after_pooling(model, chain), _before_pooling(model, chain)]
 
 
-def note_left_out(model: Recognizer) -> None:
+def note_left_out(model: "Recognizer") -> None:
     if amounts := model.parts.amounts:
         warnings.warn(
             f"The export recognises, but gives no amounts: it lacks the columns for "
@@ -45,7 +48,7 @@ def note_left_out(model: Recognizer) -> None:
         )
 
 
-def _before_pooling(model: Recognizer, chain: Chain) -> Program:
+def _before_pooling(model: "Recognizer", chain: Chain) -> Program:
     """From a window's features to its `evidence`: the blended class scores, then the surprise."""
     descriptions, channels = descriptions_of(model), channels_of(model)
     ends = np.cumsum([0, *(len(each.names(channels)) for each in descriptions)]).tolist()
@@ -64,7 +67,7 @@ def _before_pooling(model: Recognizer, chain: Chain) -> Program:
     return replace(giving(program, {"evidence": join([scores, surprise])}), columns=columns)
 
 
-def _after_pooling(model: Recognizer, chain: Chain) -> Program:
+def _after_pooling(model: "Recognizer", chain: Chain) -> Program:
     """From the mean evidence, which is NaN for an unfit recording, to the decision."""
     n_classes = len(model.classes_)
     means, gaps = finite(Vector(op.Input(n_classes + 1)))

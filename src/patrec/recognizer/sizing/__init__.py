@@ -1,0 +1,1 @@
+"""The best model whose C fits into so many bytes."""
