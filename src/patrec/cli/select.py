@@ -50,6 +50,10 @@ def select(
     budget: Annotated[
         float | None, Option(metavar="X", min=0, help="The most that those kept may cost.")
     ] = None,
+    loss: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="CSV of what mistakes cost: select for the least mean loss."),
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the columns here, for `train --columns`.")
     ] = None,
@@ -69,8 +73,8 @@ def select(
     if sensor_size and sensor_pattern is not None:
         raise InputError("Give --sensor-size or --sensor-pattern, not both.")
     if out:
-        check_target(out, [*data, sensors])
-    check_report(report, [*data, sensors], out)
+        check_target(out, [*data, sensors, loss])
+    check_report(report, [*data, sensors, loss], out)
     from patrec.recognizer.selecting import select_features
 
     reading: dict[str, Any] = {"label": label, "group": group, "time": time, "sheet": sheet}
@@ -83,6 +87,7 @@ def select(
             sensors=sensor_size or sensor_pattern,
             sensor_file=sensors,
             budget=budget,
+            loss=None if loss is None else patrec.decide.read_loss(loss, encoding),
             use=use or (),
             encoding=encoding,
             random_state=seed,
@@ -90,6 +95,7 @@ def select(
         )
     options = [(name, value) for name, value in reading.items() if value]
     options += [("ignore", name) for name in ignore or ()]
+    options += [("loss", str(loss))] if loss else []
     kept = {name.casefold() for name in found.selected}
     options += [("use", name) for name in use or () if name.casefold() in kept]
     if out:

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import takewhile
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -15,6 +13,7 @@ from patrec.columns.labels import label_array
 from patrec.columns.samples import Samples
 from patrec.columns.table import named_table
 from patrec.data import Dataset
+from patrec.data.origins import origins, without_shared_folder
 from patrec.data.pieces.rows import taken as samples_at
 from patrec.recognizer import Recognizer
 from patrec.recognizer.intake import named_as_trained, require_trained_kind
@@ -103,19 +102,10 @@ def whereabouts(data: Dataset, places: IntArray, identifiers: Collection[str] = 
 
 
 def _files_and_rows(data: Dataset, places: IntArray) -> dict[str, Any]:
-    rows = np.asarray(data.extras.index[places], np.int64)  # `data` may be a sample of its input
+    files, rows = origins(data, places)
     if data.kind == "recordings":
         return {} if "file" in data.extras else {"recording": rows + 1}
-    sizes = [each.samples for each in data.portions]
-    if sum(sizes) <= data.extras.index[-1]:
-        return {"row": rows + 1}
-    owners = np.searchsorted(np.cumsum(sizes), rows, side="right")
-    rows = rows - (np.cumsum(sizes) - sizes)[owners]
-    for owner in np.unique(owners):
-        skipped, own = np.array(data.portions[owner].skipped), owners == owner
-        rows[own] += np.searchsorted(skipped - np.arange(len(skipped)), rows[own], side="right")
-    files = np.array(_without_folder([each.file for each in data.portions]), object)[owners]
-    return ({"file": files} if len(sizes) > 1 else {}) | {"row": rows + 1}
+    return ({} if files is None else {"file": files}) | {"row": rows + 1}
 
 
 def with_readings(
@@ -138,14 +128,7 @@ def group_names(data: Dataset) -> Array:
     if data.groups.name != "file":
         return data.groups.to_numpy()
     codes, files = pd.factorize(data.groups)
-    return np.array(_without_folder([*map(str, files)]), object)[codes]
-
-
-def _without_folder(files: list[str]) -> list[str]:
-    paths = [PurePath(each) for each in files]
-    levels = zip(*(each.parent.parts for each in paths), strict=False)
-    shared = len([*takewhile(lambda names: len(set(names)) == 1, levels)])
-    return [str(PurePath(*each.parts[shared:])) for each in paths]
+    return np.array(without_shared_folder([*map(str, files)]), object)[codes]
 
 
 def as_written(cell: Any) -> str:

@@ -85,7 +85,8 @@ def add_trends(page: Page, trends: Trends, data: Dataset) -> None:
         )
     if trends.moments is not None:
         shares = {"right": trends.hits, "unknown": trends.unknown}
-        moments, order = pd.Series(trends.moments, name="row"), "in the order of the rows"
+        moments: pd.Series[Any] = pd.Series(trends.moments, name="row")
+        order = "in the order of the rows"
         if data.times is not None:
             moments, order = moments.rename(str(data.times.name or "time")), "over time"
             if moments.between(*_DATES).all():
