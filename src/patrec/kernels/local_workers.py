@@ -13,6 +13,7 @@ from typing import Any
 _LOOPBACK = "127.0.0.1"
 _SETTINGS = {
     "distributed.worker.profile.enabled": False,  # only a dashboard would show it
+    "distributed.deploy.lost-worker-timeout": "10m",  # a busy machine restarts one slowly
     # By default workers give each freed array back to the system, and fault the next one in anew.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }
