@@ -142,3 +142,9 @@ def test_a_label_that_looks_like_a_slip_is_kept_and_reported(write, slip):
     data = read(write(f"a,label\n1,air\n2,{slip}\n"))
     assert data.y.tolist() == ["air", slip]
     assert f'"air", "{slip}" differ only' in data.notes[-1]
+
+
+@pytest.mark.parametrize("header", ["AXIS,b", "Axis,b", "axis,b"])
+def test_one_column_never_stands_for_two_that_differ_only_by_case(write, header):
+    with pytest.raises(InputError, match=r'no column "[Aa]xis"'):
+        read(write(f"{header}\n1,2\n"), layout=Layout(("Axis", "axis", "b"), frozenset(), None))

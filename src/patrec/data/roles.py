@@ -163,7 +163,7 @@ def _by_name(
     features = {}
     for column in layout.columns:
         name = found.get(column)
-        if name is None or (name != column and name in found):
+        if name is None or name in features or (name != column and name in found):
             hint = closest_hint(column, set(names) - set(layout.columns))
             raise source.error(
                 f'has no column "{column}", which the model was trained on.'
