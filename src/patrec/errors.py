@@ -16,10 +16,28 @@ def closest_hint(wanted: str, names: Iterable[object]) -> str:
 
     >>> closest_hint("MQ135", ["MQ-135", "humidity"])
     ' Closest: "MQ-135".'
+
+    Numbers that share digits are no slips for each other, unless they are equal.
+
+    >>> closest_hint("11", [1, 2]), closest_hint("01", ["1", "2"])
+    ('', ' Closest: "1".')
     """
     by_folded = {str(name).casefold(): name for name in names}
+    if (number := _number(wanted)) is not None:
+        numbers = {text: _number(text) for text in by_folded}
+        equal = [text for text, each in numbers.items() if each == number]
+        if equal:
+            return f' Closest: "{by_folded[equal[0]]}".'
+        by_folded = {text: name for text, name in by_folded.items() if numbers[text] is None}
     close = get_close_matches(wanted.casefold(), by_folded, n=1)
     return f' Closest: "{by_folded[close[0]]}".' if close else ""
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
 
 
 class DataNote(UserWarning):
