@@ -114,3 +114,12 @@ def test_the_note_on_gaps_says_what_select_does_with_them(patrec, nose):
     notes = " ".join(patrec("select nose.csv --keep 2 --json").json["warnings"])
     assert "column's mean" in notes
     assert "similar rows" not in notes
+
+
+def test_a_loss_decides_which_column_is_kept_and_is_passed_on_to_training(patrec, nose):
+    Path("loss.csv").write_text("true,air,CO,NH3\nair,0,1,0\nCO,9,0,9\nNH3,0,1,0\n")
+    facts = patrec("select nose.csv --group day --loss loss.csv --json").json
+    assert (facts["selected"], facts["mean_loss"]) == (["MQ1_peak"], 0)
+    assert "--loss loss.csv" in facts["command"]
+    assert "Mean loss" in patrec("select nose.csv --group day --loss loss.csv").out
+    assert patrec("select nose.csv --loss loss.csv --out loss.csv").code == 2

@@ -178,3 +178,34 @@ def test_one_class_or_a_handful_of_rows_is_refused():
         select_features(noise(30, 3), np.zeros(30, int))
     with pytest.raises(InputError, match="too few"):
         select_features(noise(6, 3), np.arange(6) % 2)
+
+
+def two_telling_columns():
+    """The first tells a class of half the rows, and the second one of a tenth."""
+    X, y = noise(300, 4), np.tile([0, 0, 0, 0, 1, 1, 1, 1, 1, 2], 30)
+    X[:, 0] += 4 * (y == 1)
+    X[:, 1] += 6 * (y == 2)
+    return X, y
+
+
+def test_a_loss_keeps_the_column_that_tells_the_dear_class():
+    X, y = two_telling_columns()
+    assert select_features(X, y, keep=1).selected == ["x1"]
+    found = select_features(X, y, keep=1, loss=[[0, 1, 20], [1, 0, 20], [100, 100, 0]])
+    assert found.selected == ["x2"]
+    # The other two classes are then guessed, and the smaller of them is 40% of the rows.
+    assert found.choice.mean_loss == pytest.approx(0.45, abs=0.15)
+
+
+def test_no_column_is_kept_for_a_confusion_that_costs_nothing():
+    X, y = two_telling_columns()
+    assert select_features(X, y).selected == ["x1", "x2"]
+    assert select_features(X, y, loss=[[0, 0, 1], [0, 0, 1], [1, 1, 0]]).selected == ["x2"]
+
+
+@pytest.mark.parametrize("unit", [1, 1e-6])
+def test_a_loss_that_prices_all_mistakes_alike_changes_no_choice(unit):
+    X, y = two_telling_columns()
+    plain, priced = select_features(X, y), select_features(X, y, loss=unit * (1 - np.eye(3)))
+    assert [each.sensors for each in priced.curve] == [each.sensors for each in plain.curve]
+    assert priced.choice.mean_loss == pytest.approx(unit * (1 - plain.choice.accuracy.value))

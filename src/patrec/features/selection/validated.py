@@ -26,7 +26,7 @@ def by_loss(loss: FloatArray | None) -> Scoring:
         if loss is None:
             return np.asarray((fold.decisions(plan, rows) == truth) - 1.0)
         posteriors = fold.posteriors(plan, rows).transpose(0, 2, 1)
-        return np.asarray(-loss[truth, _least_risk(posteriors, loss)])
+        return np.asarray(-loss[truth, least_risk(posteriors, loss)])
 
     return score
 
@@ -39,6 +39,26 @@ def by_brier(fold: Fold, plan: Plan, rows: slice, truth: IntArray) -> Array:
 def brier_scores(posteriors: Array, truth: IntArray) -> Array:
     squares = np.einsum("scr,scr->sr", posteriors, posteriors)
     return np.asarray(2 * posteriors[:, truth, np.arange(len(truth))] - squares - 1)
+
+
+def by_weighted_brier(loss: FloatArray) -> Scoring:
+    """Brier's score, turned to what the loss cares about. If each mistake costs 1, it is Brier's.
+
+    A class counts as much as its mistakes cost, and an error in its posterior as far as it moves
+    the risks of the decisions apart. Confusing two classes that are priced alike costs nothing.
+    """
+    regrets = loss - loss.min(axis=1, keepdims=True)
+    weights = regrets.mean(axis=1)
+    weights = (weights / (weights.mean() or 1)).clip(1e-6)
+    regrets = regrets / (regrets.max(axis=1, keepdims=True).clip(1e-300))
+    regrets -= regrets.mean(axis=1, keepdims=True)
+
+    def score(fold: Fold, plan: Plan, rows: slice, truth: IntArray) -> Array:
+        shares = fold.posteriors(plan, rows).transpose(0, 2, 1) * weights
+        errors = shares @ regrets / shares.sum(axis=2, keepdims=True) - regrets[truth]
+        return np.asarray(-weights[truth] * np.einsum("src,src->sr", errors, errors))
+
+    return score
 
 
 class Validated:
@@ -115,13 +135,13 @@ class Refitted:
         # The classes go as they were given, since a `class_weight` may name them.
         model = clone(self.estimator).fit(X, self.classes[labels])
         if self.loss is not None and hasattr(model, "predict_proba"):
-            return _least_risk(model.predict_proba(tests), self.loss[np.unique(labels)])
+            return least_risk(model.predict_proba(tests), self.loss[np.unique(labels)])
         places = pd.Index(self.classes).get_indexer(pd.Index(model.predict(tests)))
         require((places >= 0).all(), "estimator must be a classifier, but it predicts no class.")
         return places
 
 
-def _least_risk(posteriors: Array, loss: FloatArray) -> IntArray:
+def least_risk(posteriors: Array, loss: FloatArray) -> IntArray:
     """Risks that are equal but for rounding go to the first class, as equal votes do."""
     risks = posteriors @ loss
     least = risks.min(axis=-1, keepdims=True) + 1e-7 * np.ptp(loss)

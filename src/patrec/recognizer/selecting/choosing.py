@@ -6,14 +6,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from patrec.arrays import Array, BoolArray, FloatArray, IntArray
+from patrec.arrays import Array, FloatArray, IntArray
 from patrec.evaluate.splits import Split, choose_split
 from patrec.features.selection.folds import Fold
 from patrec.features.selection.interactions import joint_leads
 from patrec.features.selection.judge import Subset, plans_for
 from patrec.features.selection.searches import float_on, joined, larger
 from patrec.features.selection.tally import Prices, Tally
-from patrec.features.selection.validated import Trials, brier_scores, by_brier
+from patrec.features.selection.validated import (
+    Scoring,
+    Trials,
+    brier_scores,
+    by_brier,
+    by_loss,
+    by_weighted_brier,
+    least_risk,
+)
 from patrec.kernels.pool import blocks, checkpoint
 from patrec.kernels.subset_plan import Plan
 from patrec.recognizer.selecting.panel import Panel, classifiers_for
@@ -41,6 +49,7 @@ class Chooser:
     prices: Prices
     seed: int
     n_jobs: int | None
+    loss: FloatArray | None = None  # [true, decision]
 
     def choose(
         self, rows: IntArray, sizes: Sequence[int], may_stop: bool = False
@@ -52,7 +61,8 @@ class Chooser:
         views = [_standardised(view.of(sensors, some)) for view in self.views]
         labels = self.labels[some]
         makers, trials = classifiers_for(labels, thorough=False), self._trials(some)
-        panel = Panel(views, labels, self._n_classes, trials, makers, by_brier, self.n_jobs)
+        scoring = by_brier if self.loss is None else by_weighted_brier(self.loss)
+        panel = Panel(views, labels, self._n_classes, trials, makers, scoring, self.n_jobs)
         tally = Tally(panel, replace(self.prices, costs=self.prices.costs[sensors]))
         found: list[Subset] = []
         for at, size in enumerate(sizes):
@@ -68,8 +78,8 @@ class Chooser:
                 break
         return [tuple(sensors[at] for at in subset) for subset in found], tally.evaluations
 
-    def hits(self, rows: IntArray, tests: IntArray, subsets: Sequence[Subset]) -> BoolArray:
-        """Subsets × tests: whether the classifier that does best within `rows` gets each right."""
+    def decisions(self, rows: IntArray, tests: IntArray, subsets: Sequence[Subset]) -> IntArray:
+        """Subsets × tests: the answers of the classifier that does best within `rows`."""
         rows = self._sample(rows, ROWS_TO_TRAIN)
         sensors = sorted(set().union(*subsets))
         places = {sensor: at for at, sensor in enumerate(sensors)}
@@ -87,18 +97,25 @@ class Chooser:
             news.append(new)
         makers = classifiers_for(labels, thorough=True)
         trials = [(a, b[:: 1 + len(b) // _TESTS_TO_PICK]) for a, b in self._trials(rows)]
-        panel = Panel(views, labels, count, trials, makers, _by_hits_and_brier, self.n_jobs)
+        scoring = _by_hits_and_brier if self.loss is None else _by_loss_and_brier(self.loss)
+        panel = Panel(views, labels, count, trials, makers, scoring, self.n_jobs)
         winners = panel.all_scores(subsets).reshape(-1, len(subsets)).argmax(axis=0)
-        hits = np.zeros((len(subsets), len(tests)), bool)
+        decisions = np.zeros((len(subsets), len(tests)), np.int64)
         for winner in np.unique(winners).tolist():
             (at, kind), won = divmod(winner, len(makers)), np.flatnonzero(winners == winner)
             fold = makers[kind](views[at].X, labels, count, news[at])
             plans = plans_for([subsets[each] for each in won], views[at].groups, 1)
             for block in blocks(len(tests), 256):
                 checkpoint()
-                decisions = np.concatenate([fold.decisions(plan, block) for plan in plans])
-                hits[won, block] = decisions == self.labels[tests[block]]
-        return hits
+                decisions[won, block] = np.concatenate(
+                    [self._decided(fold, plan, block) for plan in plans]
+                )
+        return decisions
+
+    def _decided(self, fold: Fold, plan: Plan, rows: slice) -> Array:
+        if self.loss is None:
+            return fold.decisions(plan, rows)
+        return least_risk(fold.posteriors(plan, rows).transpose(0, 2, 1), self.loss)
 
     @property
     def _n_classes(self) -> int:
@@ -153,6 +170,11 @@ def _standardised(view: View) -> View:
 def _by_hits_and_brier(fold: Fold, plan: Plan, rows: slice, truth: IntArray) -> Array:
     posteriors = fold.posteriors(plan, rows)
     return np.asarray((posteriors.argmax(axis=1) == truth) + brier_scores(posteriors, truth) / 4)
+
+
+def _by_loss_and_brier(loss: FloatArray) -> Scoring:
+    rough, smooth = by_loss(loss / (np.ptp(loss, axis=1).mean() or 1)), by_weighted_brier(loss)
+    return lambda *given: rough(*given) + smooth(*given) / 4
 
 
 def _principal_axes(X: FloatArray, seed: int) -> FloatArray:

@@ -26,6 +26,7 @@ class Choice:
     sensors: list[str]
     cost: float | None
     accuracy: Accuracy
+    mean_loss: float | None = None  # if a loss was given
 
     def facts(self) -> dict[str, Any]:
         return {
@@ -34,6 +35,7 @@ class Choice:
             "cost": self.cost,
             "accuracy": self.accuracy.value,
             "accuracy_interval": self.accuracy.interval,
+            "mean_loss": self.mean_loss,
         }
 
 
@@ -87,13 +89,14 @@ class Selection:
         kept = f"{len(choice.sensors)} of {counted(len(every.sensors), self.noun)}"
         lines = [("Keep", f"{kept}: {_quoted(choice.sensors)}")]
         if self.is_suggested:
-            lines.append(
-                ("", "the fewest that come close to the best accuracy of the numbers tried")
-            )
+            aim = "best accuracy" if choice.mean_loss is None else "least loss"
+            lines.append(("", f"the fewest that come close to the {aim} of the numbers tried"))
         if self.noun == "sensor":
             lines.append(("Columns", listed(self.selected)))
         if choice.cost is not None:
             lines.append(("Cost", f"{choice.cost:,.6g} of {every.cost:,.6g}"))
+        if choice.mean_loss is not None:
+            lines.append(("Mean loss", f"{choice.mean_loss:.3g}; with all, {every.mean_loss:.3g}"))
         lines.append(("Accuracy", f"{choice.accuracy}; with all, {every.accuracy.value:.1%}"))
         if self.without:
             text = f"without {listed(self.suspects)}, which may give the label away"
@@ -105,7 +108,9 @@ class Selection:
 
     def _curve_text(self) -> str:
         has_costs, before = self.choice.cost is not None, list[str]()
-        rows = [f"   keep  accuracy      95% interval{'      cost' * has_costs}  {self.noun}s"]
+        has_loss = self.choice.mean_loss is not None
+        more = "      cost" * has_costs + " mean loss" * has_loss
+        rows = [f"   keep  accuracy      95% interval{more}  {self.noun}s"]
         for each in self.curve:
             changes = [f"+{name}" for name in each.sensors if name not in before]
             changes += [f"-{name}" for name in before if name not in each.sensors]
@@ -116,6 +121,7 @@ class Selection:
             row += f"{f'{low:.1%} to {high:.1%}':>18}" + (
                 f"{each.cost:>10,.6g}" if has_costs else ""
             )
+            row += f"{each.mean_loss:>10.3g}" if has_loss else ""
             rows.append(f"{row}  {'all' if each is self.curve[-1] else shown}")
             before = each.sensors
         return "\n".join(rows)

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from patrec.arrays import Array, BoolArray, IntArray
+from patrec.arrays import Array, BoolArray, FloatArray, IntArray
 from patrec.columns.coding import FILLED
 from patrec.columns.given import unpacked
 from patrec.data.source import counted
+from patrec.decide.loss import align_loss
 from patrec.errors import DataNote
 from patrec.evaluate.intervals import cross_validated_interval
 from patrec.evaluate.splits import choose_split
@@ -54,6 +55,7 @@ def select_features(
     sensor_file: Any = None,
     costs: Mapping[Any, float] | None = None,
     budget: float | None = None,
+    loss: Any = None,
     use: Sequence[str] = (),
     encoding: str | None = None,
     random_state: Any = 0,
@@ -76,6 +78,9 @@ def select_features(
         A CSV file with two or three of the columns sensor, cost and columns.
     costs, budget
         A mapping from sensors or columns to their costs; and the most that all kept may cost.
+    loss
+        As for `Recognizer`, whose column "reject" plays no part here. The sensors and their number
+        are then chosen for the least mean loss, and the accuracy is that of the least risk.
 
     Examples
     --------
@@ -94,6 +99,7 @@ def select_features(
         len(material.labels) >= _FEWEST_SAMPLES,
         f"{len(material.labels)} samples are too few to select by. Give {_FEWEST_SAMPLES} or more.",
     )
+    matrix = None if loss is None else align_loss(loss, material.classes)[0]
     known = Sensors.of(material.found.columns, sensors, sensor_file, costs, encoding)
     require(budget is None or known.costs is not None, "A budget needs costs. Give --sensors FILE.")
     noun = "column" if material.samples.lengths is None else "channel"
@@ -110,7 +116,7 @@ def select_features(
     audited = [note.replace(FILLED, _AT_THE_MEAN) for note in material.notes]
     _warn(notes := [*audited, *known.notes, *_size_notes(material)])
     with progress_bar(verbose) as report, single_blas_thread():
-        job = _Job(material, noun, budget, seed_from(random_state), n_jobs, report)
+        job = _Job(material, noun, budget, matrix, seed_from(random_state), n_jobs, report)
         selection = job.run(known, keep)
         suspects = [name for name in material.found.suspects if name in selection.selected]
         others = known.without(material.found.suspects)
@@ -126,6 +132,7 @@ class _Job:
     material: Material
     noun: str
     budget: float | None
+    loss: FloatArray | None
     seed: int
     n_jobs: int | None
     report: Callable[[str, float], None]
@@ -148,27 +155,33 @@ class _Job:
             'with FeatureSelector(search="individual").',
         )
         split = choose_split(views[0].X, labels, groups, FOLDS, self.seed, times)
-        chooser = Chooser(views, labels, groups, times, split, prices, self.seed, self.n_jobs)
+        chooser = Chooser(
+            views, labels, groups, times, split, prices, self.seed, self.n_jobs, self.loss
+        )
         self.report("Selecting", 0)
         sizes = _sizes(keep, min(most, prices.most_affordable))
         subsets, evaluations = chooser.choose(np.arange(len(labels)), sizes, may_stop=not keep)
-        tested, hits = self._validate(chooser, sizes := sizes[: len(subsets)])
+        tested, answers = self._validate(chooser, sizes := sizes[: len(subsets)])
+        truth = labels[tested]
 
-        def accuracy(right: BoolArray) -> Accuracy:
-            interval = cross_validated_interval(right, split.units[tested], labels[tested])
-            return Accuracy(float(right.mean()), interval)
-
-        choices = [
-            Choice(
+        def choice_of(subset: Sequence[int], decisions: IntArray) -> Choice:
+            right = decisions == truth
+            interval = cross_validated_interval(right, split.units[tested], truth)
+            return Choice(
                 [names[at] for at in subset],
-                None if sensors.costs is None else prices.of(subset),
-                accuracy(right),
+                None if sensors.costs is None else prices.of(tuple(subset)),
+                Accuracy(float(right.mean()), interval),
+                None if self.loss is None else float(self.loss[truth, decisions].mean()),
             )
-            for subset, right in zip([*subsets, tuple(range(len(names)))], hits, strict=True)
-        ]
-        at = sizes.index(keep) if keep else _enough(hits[:-1])
-        right = hits[at] if keep else _cross_fitted(hits[:-1], split.folds[tested])
-        kept = {name for sensor in choices[at].sensors for name in sensors.columns[sensor]}
+
+        choices = [*map(choice_of, [*subsets, range(len(names))], answers)]
+        if keep:
+            choice = choices[sizes.index(keep)]
+        else:
+            losses = self._scaled_losses(truth, answers[:-1])
+            places = _cross_fitted(losses, split.folds[tested])
+            choice = choice_of(subsets[_enough(losses)], answers[places, np.arange(len(truth))])
+        kept = {name for sensor in choice.sensors for name in sensors.columns[sensor]}
         reason = (
             split.reason
             if material.samples.lengths is None
@@ -176,32 +189,42 @@ class _Job:
         )
         return Selection(
             [name for name in material.found.columns.used if name in kept],
-            replace(choices[at], accuracy=accuracy(right)),
+            choice,
             choices[:-1] if sizes[-1] == len(names) else choices,
             self.noun,
             keep is None,
             f"{len(np.unique(split.folds[tested]))}-fold cross-validation ({split.kind}): {reason}",
             evaluations,
-            _chance_notes(accuracy(right), labels[tested], material.classes),
+            _chance_notes(choice.accuracy, truth, material.classes)
+            if self.loss is None
+            else _blind_notes(choice, self.loss[truth], material.classes),
         )
 
-    def _validate(self, chooser: Chooser, sizes: Sequence[int]) -> tuple[IntArray, BoolArray]:
-        """The tested rows, and for each size and then for all sensors whether they were right."""
+    def _scaled_losses(self, truth: IntArray, decisions: IntArray) -> FloatArray:
+        """In units of a usual mistake."""
+        if self.loss is None:
+            return np.asarray(decisions != truth, np.float64)
+        return np.asarray(
+            self.loss[truth, decisions] / (np.ptp(self.loss, axis=1)[truth].mean() or 1)
+        )
+
+    def _validate(self, chooser: Chooser, sizes: Sequence[int]) -> tuple[IntArray, IntArray]:
+        """The tested rows, and their answers for each size and then for all sensors."""
         trials = [(a, b) for _, a, b in chooser.split.trials() if a.any()]
         require(bool(trials), "Nothing can be held out to test the selection. Give more samples.")
         every, done = tuple(range(len(chooser.prices.costs))), []
 
-        def test(trial: tuple[BoolArray, BoolArray]) -> tuple[IntArray, BoolArray]:
+        def test(trial: tuple[BoolArray, BoolArray]) -> tuple[IntArray, IntArray]:
             rows, tests = map(np.flatnonzero, trial)
             tests = np.sort(np.random.default_rng(self.seed).permutation(tests)[:_MOST_TESTS])
             subsets = chooser.choose(rows, sizes)[0]
-            hits = np.r_[chooser.hits(rows, tests, subsets), chooser.hits(rows, tests, [every])]
+            answers = [chooser.decisions(rows, tests, each) for each in (subsets, [every])]
             done.append(trial)
             self.report("Validating", len(done) / len(trials))
-            return tests, hits
+            return tests, np.vstack(answers)
 
-        tests, hits = zip(*parallel_map(test, trials, self.n_jobs), strict=True)
-        return np.concatenate(tests), np.hstack(hits)
+        tests, answers = zip(*parallel_map(test, trials, self.n_jobs), strict=True)
+        return np.concatenate(tests), np.hstack(answers)
 
 
 def _sizes(keep: int | None, most: int) -> list[int]:
@@ -217,20 +240,20 @@ def _sizes(keep: int | None, most: int) -> list[int]:
     return sorted({*sizes, keep or 1})
 
 
-def _enough(hits: BoolArray) -> int:
-    """The first size whose accuracy is within a standard error of the best."""
-    best = (accuracies := hits.mean(axis=1)).max()
-    margin = max(_LEAST_MARGIN, np.sqrt(best * (1 - best) / hits.shape[1]))
-    return int(np.argmax(accuracies >= best - margin))
+def _enough(losses: FloatArray) -> int:
+    """The first size whose mean loss is within a standard error of the least."""
+    best = (means := losses.mean(axis=1)).argmin()
+    margin = max(_LEAST_MARGIN, losses[best].std() / np.sqrt(losses.shape[1]))
+    return int(np.argmax(means <= means[best] + margin))
 
 
-def _cross_fitted(hits: BoolArray, folds: IntArray) -> BoolArray:
-    """Each fold at the size that the other folds suggest, so that this choice flatters nothing."""
-    right: BoolArray = hits[_enough(hits)].copy()
+def _cross_fitted(losses: FloatArray, folds: IntArray) -> IntArray:
+    """For each row the size that the other folds suggest, so that this choice flatters nothing."""
+    places = np.full(len(folds), _enough(losses))
     for fold in np.unique(folds):
         if not (own := folds == fold).all():
-            right[own] = hits[_enough(hits[:, ~own]), own]
-    return right
+            places[own] = _enough(losses[:, ~own])
+    return places
 
 
 def _size_notes(material: Material) -> list[str]:
@@ -257,6 +280,19 @@ def _chance_notes(accuracy: Accuracy, labels: IntArray, classes: Array) -> list[
         f'The accuracy is not clearly above chance: always answering "{classes[counts.argmax()]}" '
         f"gets {counts.max() / len(labels):.1%}. So this choice may be luck. Keep more, collect "
         "more samples, or measure something else."
+    ]
+
+
+def _blind_notes(choice: Choice, losses: FloatArray, classes: Array) -> list[str]:
+    """`losses` has each tested row's loss under each decision."""
+    best = (means := losses.mean(axis=0)).argmin()
+    error = losses[:, best].std() / np.sqrt(len(losses))
+    if choice.mean_loss is None or choice.mean_loss < means[best] - 2 * error:
+        return []
+    return [
+        f'The mean loss is not clearly below that of always answering "{classes[best]}", which is '
+        f"{means[best]:.3g}. So this choice may be luck. Keep more, collect more samples, or "
+        "measure something else."
     ]
 
 
