@@ -60,8 +60,8 @@ def spread_answers(
     under_way: deque[Any] = deque()
 
     def oldest() -> Answers:
-        answers: Answers
-        answers, notes = next(finished(client, [under_way.popleft()])).result()
+        result: tuple[Answers, list[str]] = next(finished(client, [under_way.popleft()])).result()
+        answers, notes = result
         pieces.gathered.add(notes)
         return answers
 

@@ -57,5 +57,5 @@ def _with_readings(
     if not len(dead := np.flatnonzero(rows[: len(numbers)] >= 0)):
         return held
     X = held.X.copy()
-    X.loc[0, [numbers[channel] for channel in dead]] = values[rows[dead], dead]
+    X.loc[0, [numbers[channel] for channel in dead.tolist()]] = values[rows[dead], dead]
     return replace(held, X=X)

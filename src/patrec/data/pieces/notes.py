@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from patrec.arrays import IntArray
 from patrec.data.source import counted, listed
 
 _NUMBER = r"\d(?:[\d,]*\d)?"
@@ -87,7 +88,7 @@ class Notes:
             kind.names = dict.fromkeys(sorted(kind.names, key=lambda n: (rank.get(n, -1), n)))
 
 
-def renumbered(note: str, places: Sequence[int]) -> str:
+def renumbered(note: str, places: IntArray) -> str:
     """With its "first row" counted in the whole input, where the piece's rows have `places`."""
     return _VARYING.sub(
         lambda part: f"{places[_number(part[0]) - 1] + 1:,}" if part["first"] else part[0], note
