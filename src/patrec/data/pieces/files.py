@@ -176,12 +176,12 @@ class Pieces:
             is_table = request.layout and request.layout.kind == "table"
             with suppress(InputError):  # reported in its turn
                 if file.data:
-                    names |= dict.fromkeys(file.data.extras)
+                    names |= dict.fromkeys(file.data.extras.columns)
                 elif is_table and is_parquet(file.path):
                     names |= dict.fromkeys(self.parquet(file).extra_names)
                 elif str(file.path) != "-" and file.path.is_file():
                     with closing(sample_pieces(file.path, request, CHUNK // 16, Notes())) as pieces:
-                        names |= dict.fromkeys(next(pieces).extras)
+                        names |= dict.fromkeys(next(pieces).extras.columns)
         return [*names]
 
     def _as_part(self, file: File, pieces: Iterator[Dataset]) -> Iterator[Dataset]:
