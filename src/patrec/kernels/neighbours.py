@@ -8,7 +8,8 @@ brute force gives, with ties going to the earlier row.
 
 Going through n points in random order, about k·ln(n/k) would pass. To do better, the sieve notes
 the least bound in each lane. Those belong to `LANES` different points, so the k-th smallest of them
-limits the k-th distance before any point has been measured.
+limits the k-th distance before any point has been measured. Few more than k pass then, and they
+are ranked by counting: sorting them in one by one would mostly be spent on mispredicted branches.
 """
 
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ from patrec.kernels.vector import (
     Lanes,
     aligned,
     bits,
+    count_bits,
     fma,
     full,
     largest,
@@ -43,11 +45,13 @@ from patrec.kernels.vector import (
     spread,
     store,
     where,
+    widen,
 )
 
 ALL_LANES = (1 << LANES) - 1
 UNDERFLOW = 1e-30  # more than float32 can lose to underflow in one distance
 _FAR = 1e30  # squared lengths beyond this may overflow in a tile, so their points skip the sieve
+_MOST_TO_RANK = 64  # one bit of an integer each
 BLOCK_WORK = 4e9  # multiplications in one block of queries: well under a second on any CPU
 
 
@@ -106,6 +110,8 @@ class NeighbourIndex:
                 self._error,
                 aligned((TILE_ROWS, width)),
                 lane_minima,
+                np.empty(width + 2, np.int64),
+                np.empty(_MOST_TO_RANK + LANES),
                 distances[block],
                 found[block],
             )
@@ -141,6 +147,8 @@ def _search(
     error: float,
     bounds: FloatArray,
     lane_minima: FloatArray,
+    listed: IntArray,
+    measured: FloatArray,
     distances: FloatArray,
     found: IntArray,
 ) -> None:
@@ -169,6 +177,17 @@ def _search(
                     bound = _kth_smallest(lane_minima, query, least, k) + length
                     limit = min(limit, (bound + 8 * error * length) * (1 + 8 * error))
                 sieve = full(limit * (1 + error) - length + UNDERFLOW)
+                if first == 0:
+                    n_listed = _list(bounds, row, width, sieve, listed)
+                    while n_listed and listed[n_listed - 1] >= len(references.exact):
+                        n_listed -= 1
+                    if n_listed <= _MOST_TO_RANK:
+                        for place in range(n_listed):
+                            measured[place] = squared_distance(
+                                queries.exact, query, references.exact, listed[place]
+                            )
+                        _rank(listed, measured, n_listed, query, distances, found)
+                        continue
                 for column in range(0, width, LANES):
                     passed = bits(load(bounds, (row, column)) > sieve) ^ ALL_LANES
                     while passed:
@@ -187,6 +206,46 @@ def _kth_smallest(lane_minima: FloatArray, query: int, least: Lanes, k: int) -> 
     for lane in range(LANES):
         below = where(least > spread(lane_minima, (query, lane)), below + 1.0, below)
     return np.float64(largest(where(below < k, least, full(-np.inf))))
+
+
+@inlined
+def _list(bounds: FloatArray, row: int, width: int, sieve: Lanes, listed: IntArray) -> int:
+    """Write down the columns that pass the sieve, and count them."""
+    count = 0
+    for column in range(0, width, LANES):
+        passed = bits(load(bounds, (row, column)) > sieve) ^ ALL_LANES
+        place = np.uint64(count)
+        count += count_bits(passed)
+        while True:  # two at a time, there or not: more are rare, so the branch is foreseen
+            for _ in range(2):
+                listed[place] = column + lowest_bit(passed | 1 << LANES)
+                passed &= passed - 1
+                place += np.uint64(1)
+            if not passed:
+                break
+    return count
+
+
+@inlined
+def _rank(
+    listed: IntArray,
+    measured: FloatArray,
+    count: int,
+    query: int,
+    distances: FloatArray,
+    found: IntArray,
+) -> None:
+    """Fill the query's empty list. A point's place is the number of those that come before it."""
+    store(measured, count, widen(full(np.inf)))
+    for own in range(count):
+        distance, nearer, further = spread(measured, own), 0, 0
+        for start in range(0, count, LANES):
+            others = load(measured, start)
+            nearer |= bits(others < distance) << start
+            further |= bits(others > distance) << start
+        place = count_bits(nearer | (~further & ((1 << own) - 1)))
+        if place < distances.shape[1] and measured[own] < np.inf:
+            distances[query, place], found[query, place] = measured[own], listed[own]
 
 
 @inlined
