@@ -147,7 +147,8 @@ class DecisionRule:
         if (factors := self._prior_factors) is not None:  # thinned out to the mix to come
             factors = (self.priors / np.bincount(labels, minlength=len(factors)).clip(1))[labels]
             rows &= np.random.default_rng(0).random(len(labels)) * factors.max() < factors
-        confidences, is_wrong = decisions["confidence"].to_numpy(), self.best(posteriors) != labels
+        confidences = decisions["confidence"].to_numpy()
+        is_wrong = decisions["best"].to_numpy() != self.classes[labels]
         cap = ErrorCap.fit(
             cap.rate, confidences[rows], is_wrong[rows], None if units is None else units[rows]
         )
@@ -186,10 +187,13 @@ class DecisionRule:
 
     def best(self, posteriors: FloatArray) -> IntArray:
         """The place in `classes` of each row's decision of least risk."""
+        return self._best(posteriors, self.adjusted(posteriors))
+
+    def _best(self, posteriors: FloatArray, adjusted: FloatArray) -> IntArray:
         if self.loss is None and self.minimax_weights is None:
-            best = self.adjusted(posteriors).argmax(axis=1)
+            best = adjusted.argmax(axis=1)
         else:
-            risks = self._risks(adjusted := self.adjusted(posteriors))
+            risks = self._risks(adjusted)
             least = risks.min(axis=1, keepdims=True)
             # Where a loss does not tell some classes apart, the most probable of them is meant.
             best = np.where(risks <= least + 1e-12 * abs(least), adjusted, -1).argmax(axis=1)
@@ -202,8 +206,8 @@ class DecisionRule:
 
         `status` is that of a classifier which rejects by itself. The graver one counts.
         """
-        best = self.best(posteriors := self._checked(posteriors))
-        posteriors = self.adjusted(posteriors)
+        posteriors = self.adjusted(given := self._checked(posteriors))
+        best = self._best(given, posteriors)
         confidence = posteriors[np.arange(len(best)), best]
         risk = np.einsum("rc,cr->r", posteriors, self.matrix[:, best])
         uncertain = confidence < self.least_confidence

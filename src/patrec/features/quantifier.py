@@ -149,6 +149,12 @@ class Quantifier(RegressorMixin, BaseEstimator):
 
     def predict_interval(self, X: Any, classes: Any = None) -> tuple[FloatArray, FloatArray]:
         """The lower and the upper ends, each shaped like the result of `predict`."""
+        return self.predict_with_interval(X, classes)[1:]
+
+    def predict_with_interval(
+        self, X: Any, classes: Any = None
+    ) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The results of `predict` and `predict_interval`, for the work of one."""
         X, places = self._checked(X, classes)
         estimates = self.constants_[places]
         errors = np.ones_like(estimates)
@@ -156,7 +162,8 @@ class Quantifier(RegressorMixin, BaseEstimator):
             estimates[rows, output], errors[rows, output] = curve.with_errors(X[rows])
         reach = self.margins_[places] * errors
         low, high = np.maximum(estimates - reach, self.floors_), estimates + reach
-        return (low[:, 0], high[:, 0]) if self.is_flat_ else (low, high)
+        outputs = 0 if self.is_flat_ else slice(None)
+        return estimates[:, outputs], low[:, outputs], high[:, outputs]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> float:
         """R², over the rows whose amounts are all both known and predicted."""

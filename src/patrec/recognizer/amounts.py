@@ -66,7 +66,7 @@ class Amounts:
     def estimate(self, samples: FloatArray | Recordings, classes: Any) -> pd.DataFrame:
         """For each amount, its column and then those of its interval."""
         X = self._features(samples)
-        parts = self.quantifier.predict(X, classes), *self.quantifier.predict_interval(X, classes)
+        parts = self.quantifier.predict_with_interval(X, classes)
         return pd.DataFrame(np.stack(parts, axis=2).reshape(len(X), -1), columns=self.columns)
 
     @property
