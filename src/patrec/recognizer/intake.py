@@ -14,7 +14,7 @@ from patrec.data import Dataset
 from patrec.data.source import counted
 from patrec.errors import InputError
 from patrec.recognizer.compensation import compensated
-from patrec.recognizer.drift import Recalibrated, drift_notes
+from patrec.recognizer.drift import drift_notes
 from patrec.recognizer.drift.stuck import stuck_features
 from patrec.recognizer.ensemble import Ensemble
 from patrec.recognizer.patterns import counts_bits, pattern_notes, recoded
@@ -92,7 +92,7 @@ class Intake:
     def statuses(self, model: "Recognizer", features: FloatArray) -> Array | None:
         """Those of members that reject by themselves, where they see the samples as in training."""
         chain, ensemble = model.parts.chain, model.ensemble_
-        if isinstance(ensemble, Recalibrated) or (chain and chain.cutting and not chain.by_row):
+        if chain and chain.cutting and not chain.by_row:
             return None
         return ensemble.statuses(features, model.n_jobs)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.datasets import make_circles
 
-from patrec import InputError
+from patrec import InputError, Recognizer, load, save
 from patrec.recognizer.drift import pick
 
 NEARLY = np.resize([1.04, 0.96], 8)
@@ -186,3 +186,19 @@ def test_a_reference_gas_that_has_drifted_onto_another_class_is_recognised(nose,
     model = nose.recalibrated(*drifted(60, 1))
     assert model.accuracy(*drifted(200, 2)) > 0.5
     assert model.accuracy(*sniff(300, 4, [0, 1, 3])) > 0.9
+
+
+def test_a_method_that_rejects_by_itself_still_does_so_on_corrected_readings(sniff, tmp_path):
+    model = Recognizer("cover", unknown_rate=0).fit(*sniff(200, 0))
+    save(model.recalibrated(sniff(200, 1, drift=1)[0]), tmp_path / "model")
+    later = load(tmp_path / "model")
+    assert not later.ensemble_.relearned.any()
+    statuses = later.decide(sniff(200, 2, drift=1)[0])["status"]
+    assert (statuses == "accepted").mean() > 0.8
+    assert (later.decide(sniff(2, 3, [4], drift=1)[0])["status"] == "unknown").all()
+
+
+def test_a_class_that_is_added_is_not_rejected_by_the_former_method(sniff):
+    model = Recognizer("cover").fit(*sniff(200, 0))
+    later = model.recalibrated(*sniff(100, 1, range(5)))
+    assert (later.decide(sniff(40, 2, [4])[0])["decision"] == 4).mean() > 0.8

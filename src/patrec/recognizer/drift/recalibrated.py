@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from patrec.arrays import BoolArray, FloatArray
+from patrec.arrays import Array, BoolArray, FloatArray
+from patrec.decide.rule import STATUSES, status_ranks
 from patrec.recognizer.ensemble import Ensemble, Member
 
 _FALLBACK_ODDS, _FALLBACK_FLOOR = 50, 0.001  # how much more typical a correction must make a row
@@ -56,6 +57,7 @@ class Recalibrated:
     columns: Sequence[int]  # the place of each of the former classes among all classes
     doubt: FloatArray  # [what `fresh` says, truth]: it was taught by guesses, and is too sure
     unchecked: Sequence[int] = ()  # classes that the batch lacked, whose drift is not known
+    keeps_rules: bool = False  # whether `former`'s members still reject; not in older files
 
     @property
     def members(self) -> Sequence[Member]:
@@ -82,6 +84,20 @@ class Recalibrated:
         is_claimed = fresh[:, self.relearned].sum(axis=1) > 0.5
         typicalities = np.maximum(is_typical * is_claimed, was_typical * (share < 0.5))
         return posteriors / posteriors.sum(axis=1, keepdims=True), typicalities
+
+    @property
+    def rejecting(self) -> list[Member]:
+        return self.former.rejecting if self.keeps_rules and not self.relearned.all() else []
+
+    def statuses(self, X: FloatArray, n_jobs: int | None) -> Array | None:
+        """The mildest through any correction. `former` has no say on a class learned anew."""
+        if not self.rejecting:
+            return None
+        found = (self.former.statuses(each.apply(X), n_jobs) for each in self.corrections)
+        ranks = np.min([status_ranks(each, len(X)) for each in found], axis=0)
+        if self.fresh is not None:
+            ranks[self.relearned[self.estimate(X, n_jobs)[0].argmax(axis=1)]] = 0
+        return np.asarray(np.array(STATUSES, object)[ranks])
 
     def _by_former(
         self, X: FloatArray, n_jobs: int | None, typicality: bool

@@ -135,6 +135,7 @@ class _Step:
             order[: self.batch.n_classes].tolist(),
             doubt[np.ix_(back, back)],
             order[self._absent()].tolist(),
+            keeps_rules=True,
         )
         notes = list(self._notes(names, relearned, bool(attempts)))
         reference = _joined(moved, X, labels, self.batch.seed)
@@ -229,6 +230,8 @@ class _Step:
             source = counted(labelled, "label") if labelled else "the readings alone"
             learned = listed(names[at] for at in np.flatnonzero(relearned).tolist())
             yield f"Learned anew from {source} and the new rows' guessed classes: {learned}."
+            if rejecting := {each.name for each in self.corrector.former.ensemble.rejecting}:
+                yield f"The method {listed(rejecting)} no longer rejects these by its own rule."
         elif corrected:
             yield "Each feature's gain and offset were corrected for drift."
         if len(names) > count:
