@@ -74,12 +74,14 @@ def rate(text: str) -> float:
         raise InputError(f'"{text}" is not a rate. Write one such as 0.01 or 1%.') from None
 
 
-def paths_by_name(given: list[str] | None) -> dict[str, Path]:
+def paths_by_name(
+    given: list[str] | None, option: str = "--fact", form: str = "NAME=MODEL"
+) -> dict[str, Path]:
     paths = {}
     for text in given or ():
         name, _, path = text.partition("=")
         if not name or not path or name in paths:
-            raise InputError(f"--fact {text}: give NAME=MODEL, once for each name.")
+            raise InputError(f"{option} {text}: give {form}, once for each name.")
         paths[name] = Path(path).expanduser() if path.startswith("~/") else Path(path)
     return paths
 

@@ -1,11 +1,11 @@
-"""Sets and rules that are written by hand, as options of `train` and `predict`."""
+"""Sets, rules and grammars that are written by hand, as options of `train` and `predict`."""
 
 from pathlib import Path
 from typing import Any
 
 import patrec
 from patrec.cli.app import announcing_compilation, load_model
-from patrec.errors import InputError
+from patrec.errors import InputError, closest_hint
 
 
 def written_method(
@@ -28,6 +28,30 @@ def written_method(
             models = {name: load_model(path) for name, path in facts.items()}
         return patrec.symbolic.RuleClassifier(rules, facts=models or None, encoding=encoding)
     return patrec.classify.FuzzyClassifier(sets, encoding=encoding) if sets else None
+
+
+def with_grammars(method: Any, files: dict[str, Path], labels: Any, encoding: str | None) -> Any:
+    """The method, or else a classifier of these grammars, which the samples only tune."""
+    if not files:
+        return method
+    if not isinstance(method, str) or method.strip().casefold() not in ("auto", "grammar"):
+        raise InputError(
+            "--grammar is for --method grammar. Leave out any other --method, --sets and --rules."
+        )
+    classes = dict.fromkeys(map(str, labels))
+    for name in files:
+        if name not in classes:
+            raise InputError(
+                f'--grammar names the class "{name}", of which there is no sample. Add some, or '
+                f"leave it out.{closest_hint(name, classes)}"
+            )
+    for name in classes:
+        if name not in files:
+            raise InputError(f'The class "{name}" has no grammar. Add --grammar "{name}=FILE".')
+    read = patrec.symbolic.Grammar.read
+    return patrec.symbolic.SyntacticClassifier(
+        {name: read(path, encoding) for name, path in files.items()}
+    )
 
 
 def proof_lines(proofs: list[str]) -> list[str]:
