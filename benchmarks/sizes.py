@@ -10,7 +10,7 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks.sets import Sets, Table
 from patrec import InputError, Recognizer
-from patrec.export import to_c, to_onnx
+from patrec.export import Footprint, to_c, to_onnx
 
 _LIMITS = "16KB", "32KB", "64KB", "256KB", None
 _MOST_ROWS = 5000
@@ -44,19 +44,20 @@ def size_table(
             assert scores is not None
             yield [
                 *(name, limit or "none", model.method_),
-                *(f"{each / 1024:,.1f}" for each in _sizes(model)),
+                f"{Footprint.of(model).flash / 1024:,.1f}",
+                f"{_object_size(model) / 1024:.1f}" if limit else "",
                 *(f"{seconds:.1f}", f"{scores.accuracy:.1%}"),
                 f"{(known['best'].to_numpy() == y_test).mean():.1%}",
                 *(f"{(each['status'] == 'unknown').mean():.1%}" for each in (known, new)),
             ]
 
 
-def _sizes(model: Recognizer) -> tuple[int, int]:
+def _object_size(model: Recognizer) -> int:
     with TemporaryDirectory() as folder:
-        stated = to_c(model, folder).flash
+        to_c(model, folder)
         subprocess.run(["gcc", "-O2", "-c", "patrec_model.c"], cwd=folder, check=True)
         printed = subprocess.check_output(["size", "patrec_model.o"], cwd=folder, text=True)
-    return stated, int(printed.splitlines()[1].split()[3])
+    return int(printed.splitlines()[1].split()[3])
 
 
 def onnx_table(sets: Sets) -> Table:

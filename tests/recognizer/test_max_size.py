@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,6 +87,13 @@ def test_a_named_method_is_kept_and_cut_to_size(method, clusters):
     assert model.method_ == method
     assert 30_000 < Footprint.of(model).flash <= 40 * 1024
     assert model.score(*clusters[2:]) > 0.7
+
+
+def test_workers_find_the_same_small_model(client):
+    spread = Recognizer("svm", max_size="26KB").fit(*IRIS)
+    with joblib.parallel_config(backend="threading"):
+        alone = Recognizer("svm", max_size="26KB").fit(*IRIS)
+    np.testing.assert_array_equal(spread.predict_proba(IRIS[0]), alone.predict_proba(IRIS[0]))
 
 
 def test_one_class_fits(clusters):

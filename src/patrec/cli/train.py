@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Context, Option
 
 import patrec
-from patrec.cli.app import read_data, save_model
+from patrec.cli.app import read_sample, save_model
 from patrec.cli.options import (
     DataUnlessSets,
     Encoding,
@@ -105,6 +105,12 @@ def train(
     unknown_rate: Annotated[
         float, Option(metavar="RATE", help='The share of known samples that may be "unknown".')
     ] = 0.02,
+    max_size: Annotated[
+        str | None,
+        Option(
+            metavar="SIZE", help="Flash that the C export may take, such as 64KB (of 1,024 bytes)."
+        ),
+    ] = None,
     seed: Seed = 0,
     report: Report = None,
     scheduler: Scheduler = None,
@@ -126,7 +132,9 @@ def train(
     mix = None if priors is None else patrec.decide.read_priors(priors, encoding)
     caps = rates_by_class(max_miss)
     read = partial(
-        read_data,
+        read_sample,
+        seed=seed,
+        window=window,
         needs_labels=written is None,
         label=label,
         group=group,
@@ -137,7 +145,10 @@ def train(
         strings=strings,
         encoding=encoding,
     )
-    samples = read(data, ignore) if data else None
+    found = read(data, ignore) if data else None
+    samples = found.data if found else None
+    if found and mix is None and not minimax and written is None:
+        mix = found.priors  # a sample has more than their share of rare classes
     if samples and (only or columns):
         samples = only_selected(samples, [*(only or ()), *(compensate or ())], columns, encoding)
     if samples and not amount and samples.amounts is not None:
@@ -155,6 +166,7 @@ def train(
         compensate=compensate or (),
         window=window,
         step=step,
+        max_size=max_size,
         random_state=seed,
         verbose=True,
     )

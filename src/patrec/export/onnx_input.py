@@ -42,7 +42,7 @@ def too_fine_for_float32(model: Recognizer) -> list[str]:
         is_blurred[sensors] |= _blurred(means, scales)[: len(sensors)]
     if compensator := model.parts.compensator:
         is_blurred[ambient] = _blurred(compensator.means_, compensator.scales_)
-    return [names[at] for at in np.flatnonzero(is_blurred)]
+    return [names[at] for at in np.flatnonzero(is_blurred).tolist()]
 
 
 def _spreads(ensemble: Ensemble | Recalibrated) -> Iterator[tuple[FloatArray, FloatArray]]:

@@ -89,7 +89,7 @@ class Graph:
         ends = [[helper.make_tensor_value_info(*x, None) for x in each] for each in (inputs, own)]
         for counter in ends[0][:2]:
             counter.type.tensor_type.shape.SetInParent()  # scalars
-        return helper.make_graph(self.nodes, self.name(), *ends)
+        return helper.make_graph(self.nodes, self.name(), ends[0], ends[1])
 
     def loop(self, turns: str, work: Callable[["Graph", str], str], kind: int = DOUBLE) -> str:
         """What `work` gives in each turn, stacked along a new first axis."""

@@ -102,7 +102,7 @@ class Steps:
             case op.Trees():
                 return shares(node, step, self.of(step.x, FLOAT))
             case op.Fill():
-                draw = step.draw and full(step.draw, WHOLE)
+                draw = full(step.draw, WHOLE) if step.draw else None
                 return searches.filled(node, step, full(step.x), full(step.gaps), draw)
             case op.Average():
                 return self._average(step)

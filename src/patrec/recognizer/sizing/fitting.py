@@ -83,7 +83,7 @@ class Limit:
 def _least_as_usual(job: Job, values: FloatArray) -> int:
     """A low guess, which spares training a model that is bound to be too large."""
     in_time = job.lengths is not None or job.cutting is not None
-    n_rows, width = min(len(job.labels), 20_000), values.shape[1] * (5 if in_time else 1)
+    n_rows, width = min(len(job.labels), 20_000), int(values.shape[1]) * (5 if in_time else 1)
     if job.cutting:
         n_rows = min(len(values) // max(job.cutting.step, job.cutting.length), 20_000)
     rows = 4 * width * (2 * n_rows + min(n_rows, 2000)) + 8 * n_rows

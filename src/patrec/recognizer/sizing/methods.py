@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from patrec.arrays import FloatArray
-from patrec.classify import ExtraTrees
+from patrec.classify import ExtraTrees, GaussianBayes
+from patrec.classify.gaussian_bayes import SHRINKAGES
 from patrec.neural import BPClassifier
 from patrec.recognizer.methods import METHODS, Method, Setting, Task
 
@@ -15,6 +16,16 @@ _KEEP_ROWS = {  # or more parameters, the more rows they see
     *("svm", "knn", "parzen", "knndensity", "potential", "template"),
     *("som", "mixture", "sharedkernel", "piecewise"),
 }
+
+
+class LinearGaussian(Method):
+    name = "gaussian"
+    description = "Bayes' rule with one covariance for all classes, which leaves a plane for each"
+    space = "compact"
+    grid = (("shrinkage", SHRINKAGES),)
+
+    def build(self, setting: Setting, task: Task) -> GaussianBayes:
+        return GaussianBayes("shared", **setting, n_jobs=task.n_jobs)
 
 
 class Bounded(Method):

@@ -13,7 +13,7 @@ from patrec.recognizer.methods import BLENDED_UNDER_DRIFT, METHODS, Method
 from patrec.recognizer.recordings.chain import Chain
 from patrec.recognizer.recordings.descriptions import Description
 from patrec.recognizer.search import Search
-from patrec.recognizer.sizing.methods import Bounded, bounded
+from patrec.recognizer.sizing.methods import Bounded, LinearGaussian, bounded
 from patrec.recognizer.sizing.search import Plan, SmallSearch, thinned
 from patrec.recognizer.sizing.training import Kept, SmallTraining
 from patrec.signals import AmbientCompensator, Recordings
@@ -67,13 +67,14 @@ class Planner:
             for method in search.methods:
                 if method.name in BLENDED_UNDER_DRIFT:
                     draft.add(method, 0.25)
-            _ = draft.add(METHODS["gaussian"], 0.3) or draft.add(METHODS["fisher"], 0.15)
+            if not draft.add(METHODS["gaussian"], 0.3):
+                draft.add(LinearGaussian(), 0.15)
             draft.add(METHODS["bp"], 0.55)
             if self.room - draft.used > 8 * n_rows * width:
                 draft.add(METHODS["trees"], 0.6)
         elif search.methods:
             draft.grow(0.75)
-        description = chain and str(chain.description)
+        description = str(chain.description) if chain else None
         return Plan(draft.methods, draft.kept(), is_bare, description).bounded(search)
 
     def _draft(self, search: Search, size: Callable[[Ensemble], int], whitens: bool) -> "_Draft":

@@ -31,7 +31,7 @@ class Plan:
 
     def bounded(self, search: Search, *_: Any) -> "SmallSearch":
         given = {each.name: getattr(search, each.name) for each in fields(Search)}
-        return SmallSearch(**given | {"methods": self.methods}, plan=self)
+        return replace(SmallSearch(**given, plan=self), methods=self.methods)
 
 
 @dataclass(frozen=True)
