@@ -107,12 +107,13 @@ class PolynomialDiscriminant(Classifier):
 
     def _terms(self, X: FloatArray) -> FloatArray:
         reach, width = FAR ** (1 / self.factors_.shape[1]), X.shape[1]
-        terms = np.ones((len(X), width + len(self.factors_)))
+        terms = np.empty((len(X), width + len(self.factors_)))
         for block in blocks(len(X), 1 + 2**17 // terms.shape[1]):
             with np.errstate(over="ignore"):
                 terms[block, :width] = Z = self.scaling_.transform(X[block]).clip(-reach, reach)
             bases = Z if self.components_ is None else Z @ self.components_.T
             bases = np.column_stack([np.ones(len(Z)), bases])
+            terms[block, width:] = 1
             for factors in self.factors_.T:
                 terms[block, width:] *= bases[:, factors]
         return terms

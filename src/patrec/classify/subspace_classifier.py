@@ -7,6 +7,7 @@ import numpy as np
 from patrec.arrays import FloatArray, IntArray
 from patrec.classify.base import Classifier
 from patrec.evaluate.splits import stratified_folds
+from patrec.kernels.aside import aside
 from patrec.kernels.pool import checkpoint, parallel_map, single_blas_thread
 from patrec.limits import FAR
 from patrec.stats.axes import require_decomposable
@@ -212,9 +213,9 @@ def _leading(rows: FloatArray, weights: FloatArray, size: float) -> FloatArray:
     require_decomposable(rows)
     span, width = None, rows.shape[1]
     if len(rows) < width:  # work among the rows' own few directions
-        span, triangle = np.linalg.qr(rows.T)
+        span, triangle = aside(np.linalg.qr, rows.T)
         rows = triangle.T
-    values, vectors = np.linalg.eigh(rows.T * weights @ rows)
+    values, vectors = aside(np.linalg.eigh, rows.T * weights @ rows)
     values, vectors = values[::-1], vectors.T[::-1]
     if 0 < size < 1:
         enough = 1 + int(np.searchsorted(values.cumsum(), size * values.sum()))

@@ -10,6 +10,7 @@ from scipy.linalg import lapack
 
 from patrec.arrays import FloatArray
 from patrec.errors import InputError
+from patrec.kernels.aside import aside
 from patrec.kernels.pool import checkpoint
 from patrec.stats.gaussian import inverse_factors, is_positive_definite, nonsingular
 from patrec.stats.parameters import checked_array
@@ -57,7 +58,7 @@ class Constraint:
             for covariance in covariances:
                 checkpoint()
                 if lapack.dpotrf(covariance - self.floor, lower=1)[1]:
-                    variances, axes = np.linalg.eigh(whitener @ covariance @ whitener.T)
+                    variances, axes = aside(np.linalg.eigh, whitener @ covariance @ whitener.T)
                     lacking = root @ axes * np.sqrt(np.maximum(1 - variances, 0))
                     covariance += lacking @ lacking.T
         return covariances

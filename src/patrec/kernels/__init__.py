@@ -3,6 +3,7 @@
 Read them in this order:
 
 - `compiling`, `pool`: how a kernel is compiled, and how it is spread over the cores.
+- `aside`: how a long library call is kept from holding up Ctrl-C.
 - `workers`, `local_workers`, `crew`: a Dask cluster, and how tasks are spread over it.
 - `vector`: a SIMD type for Numba, which by itself vectorises neither `exp` nor `argmax`.
 - `tiles`: the one inner loop, six points against a panel of points.

@@ -8,6 +8,7 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.classify.base import Classifier, as_decision_function
 from patrec.cluster import CMeans
 from patrec.cluster.base import count_distinct
+from patrec.kernels.aside import aside
 from patrec.kernels.pool import blocks, checkpoint, parallel_map, single_blas_thread
 from patrec.limits import FAR
 from patrec.stats.sampling import rows_by_class, sample_rows
@@ -240,7 +241,7 @@ def _gaussian(squares: FloatArray, gamma: float) -> FloatArray:
 
 def _spanning(gram: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The eigenvalues that are more than rounding, and their axes as columns."""
-    values, axes = np.linalg.eigh(gram)
+    values, axes = aside(np.linalg.eigh, gram)
     kept = values > max(1e-14 * values[-1], 1e-24)
     return values[kept], axes[:, kept]
 

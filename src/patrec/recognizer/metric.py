@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
+from patrec.kernels.aside import aside
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import parallel_map
 from patrec.stats.sampling import sample_rows
@@ -67,6 +68,6 @@ def _across_boundaries(
         return np.reshape((others[found] - own[:, None]) / lengths[..., None], (-1, X.shape[1]))
 
     across = np.vstack(parallel_map(directions, np.unique(labels).tolist(), n_jobs))
-    spreads, axes = np.linalg.eigh(across.T @ across)
+    spreads, axes = aside(np.linalg.eigh, across.T @ across)
     spreads = (1 - shrinkage) * spreads.clip(0) / (spreads.mean() or 1) + shrinkage
     return np.asarray(axes * spreads**_STRETCH_POWER @ axes.T)

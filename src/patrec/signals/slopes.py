@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from patrec.arrays import FloatArray, IntArray
+from patrec.kernels.aside import aside
 
 # Prior variances of a slope, as shares of the target's variance. Half the belief is in no effect.
 _PRIORS = np.append(0, np.geomspace(1e-4, 1, 13))
@@ -28,7 +29,7 @@ def shrunk_slopes(causes: FloatArray, target: FloatArray, classes: IntArray) -> 
     if not table[:, 0].any():
         return np.zeros(causes.shape[1])
     within = table - pd.DataFrame(table).groupby(classes).transform("mean").to_numpy()
-    left, sizes, right = np.linalg.svd(within[:, 1:], full_matrices=False)
+    left, sizes, right = aside(np.linalg.svd, within[:, 1:], full_matrices=False)
     kept = sizes > 1e-8
     left, sizes, right = left[:, kept], sizes[kept], right[kept]
     spare = len(table) - len(np.unique(classes)) - len(sizes)

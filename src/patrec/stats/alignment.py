@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import _check_sample_weight, check_array, validate_data
 
 from patrec.arrays import FloatArray
+from patrec.kernels.aside import aside
 from patrec.kernels.pool import single_blas_thread
 from patrec.limits import FAR
 from patrec.stats.lazy import require_in_memory
@@ -78,7 +79,9 @@ class BatchAlignment(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             self.quantiles_, self.levels_ = knots.transpose(1, 2, 0).copy()
         elif self.method == "coral":
             with single_blas_thread():
-                _, singular, axes = np.linalg.svd(X * weights[:, None] ** 0.5, full_matrices=False)
+                _, singular, axes = aside(
+                    np.linalg.svd, X * weights[:, None] ** 0.5, full_matrices=False
+                )
             self.variances_, self.components_ = singular**2, axes
         return self
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from patrec.arrays import FloatArray
+from patrec.kernels.aside import aside
 from patrec.kernels.pool import blocks, checkpoint
 from patrec.stats.validation import require
 
@@ -27,7 +28,7 @@ def spanning_axes(Z: FloatArray) -> tuple[FloatArray, FloatArray]:
     for block in blocks(len(tall), 1 + _BLOCK_WORK // products.size):
         checkpoint()
         products += tall[block].T @ tall[block]
-    squares, vectors = np.linalg.eigh(products)
+    squares, vectors = aside(np.linalg.eigh, products)
     kept = np.flatnonzero(squares > _RESOLUTION * max(squares[-1], 0))[::-1]
     squares, axes = squares[kept], vectors.T[kept]
     return squares, axes @ Z / np.sqrt(squares)[:, None] if is_wide else axes

@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
 from patrec.arrays import FloatArray
 from patrec.data.source import listed
+from patrec.kernels.aside import aside
 from patrec.kernels.pool import single_blas_thread
 from patrec.stats.gaussian import Moments
 from patrec.stats.validation import require, require_count, validate_new, validate_training
@@ -60,7 +61,7 @@ class ComponentCorrection(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
             offsets = offsets[labels == classes.tolist().index(self.reference)]
             require(len(offsets) > 1, "The reference class has 1 sample. It needs two or more.")
         with single_blas_thread():
-            _, singular, axes = np.linalg.svd(offsets, full_matrices=False)
+            _, singular, axes = aside(np.linalg.svd, offsets, full_matrices=False)
         varying = axes[singular > 1e-6 * singular[0]]
         self.components_ = varying[: min(self.n_components, X.shape[1] - 1)]
         return self

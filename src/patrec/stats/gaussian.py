@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.errors import InputError
+from patrec.kernels.aside import aside
 from patrec.kernels.moments import class_moments
 from patrec.kernels.pool import checkpoint
 from patrec.stats.scaling import Scaling
@@ -33,7 +34,7 @@ class Moments:
     def of(cls, X: FloatArray, labels: IntArray, n_classes: int, covariance: str) -> Self:
         if covariance != "diagonal":
             require_room(1 if covariance == "shared" else n_classes, X.shape[1])
-        return cls(*class_moments(X, labels, n_classes, covariance))
+        return cls(*aside(class_moments, X, labels, n_classes, covariance))
 
     @classmethod
     def standardising(

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from patrec.arrays import FloatArray, IntArray
+from patrec.kernels.aside import aside
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import blocks, parallel_map
 from patrec.stats.scaling import Scaling
@@ -35,7 +36,7 @@ class Measure:
         if name != "mahalanobis":
             return cls("euclidean" if name == "minkowski" and p == 2 else name, float(p))
         scaling = Scaling.standardising(X)
-        _, singular, axes = np.linalg.svd(scaling.transform(X), full_matrices=False)
+        _, singular, axes = aside(np.linalg.svd, scaling.transform(X), full_matrices=False)
         # Directions in which the data never vary are left out, as a pseudo-inverse would do.
         spread = np.where(singular > 1e-8 * singular[0], singular, np.inf)
         whitener = axes.T / spread * np.sqrt(len(X) - 1) / scaling.scale[:, None]

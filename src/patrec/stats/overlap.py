@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from patrec.arrays import FloatArray
+from patrec.kernels.aside import aside
 from patrec.stats.gaussian import inverse_factors
 
 
@@ -31,7 +32,7 @@ class GaussianPair:
         """The covariances are positive definite."""
         whitener = inverse_factors(covariance1[None])[0]
         # Singular values, as small eigenvalues of the product could round to below 0.
-        axes, roots, _ = np.linalg.svd(whitener @ np.linalg.cholesky(covariance2))
+        axes, roots, _ = aside(np.linalg.svd, whitener @ np.linalg.cholesky(covariance2))
         return cls((whitener @ (mean2 - mean1)) @ axes, np.maximum(roots**2, 1e-300))
 
     def chernoff(self, s: float) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from patrec.arrays import FloatArray, IntArray
+from patrec.kernels.aside import aside
 from patrec.stats.validation import require
 
 _MOST_ENTRIES = 2**26  # of one matrix; two make 1 GiB
@@ -78,11 +79,11 @@ class Scatter:
         if not len(varying):
             return ScatterCriteria(0.0, 0.0, 1.0)
         cells, scale = np.ix_(varying, varying), np.sqrt(self.total.diagonal()[varying])
-        variances, axes = np.linalg.eigh(self.total[cells] / np.outer(scale, scale))
+        variances, axes = aside(np.linalg.eigh, self.total[cells] / np.outer(scale, scale))
         kept = variances > 1e-12 * variances[-1]
         whitener = axes[:, kept] / np.sqrt(variances[kept]) / scale[:, None]
         # Where St is the identity, Sw has eigenvalues w in [0, 1], and Sw⁻¹Sb has 1/w − 1.
-        shares = np.linalg.eigvalsh(whitener.T @ self.within[cells] @ whitener).clip(None, 1)
+        shares = aside(np.linalg.eigvalsh, whitener.T @ self.within[cells] @ whitener).clip(None, 1)
         shares[shares < 1e-13] = 0
         with np.errstate(divide="ignore", over="ignore"):
             return ScatterCriteria(

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
 from patrec.arrays import FloatArray, IntArray
+from patrec.kernels.aside import aside
 from patrec.kernels.neighbours import NeighbourIndex, without_self
 from patrec.kernels.pool import parallel_map, single_blas_thread
 from patrec.stats.sampling import rows_by_class, sample_rows
@@ -118,7 +119,7 @@ def _principal_axes(differences: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Mean squares along orthonormal axes, without a features × features matrix for wide data."""
     count, n_features = differences.shape
     if count < n_features:
-        _, singular, axes = np.linalg.svd(differences, full_matrices=False)
+        _, singular, axes = aside(np.linalg.svd, differences, full_matrices=False)
         return singular**2 / count, axes
-    variances, axes = np.linalg.eigh(differences.T @ differences / count)
+    variances, axes = aside(np.linalg.eigh, differences.T @ differences / count)
     return variances.clip(0), np.ascontiguousarray(axes.T)

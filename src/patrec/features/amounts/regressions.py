@@ -12,6 +12,7 @@ from scipy.stats import rankdata
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.classify import ExtraTrees
+from patrec.kernels.aside import aside
 from patrec.neural import BPRegressor
 
 _PENALTIES = 10.0 ** np.arange(-6, 1)
@@ -90,7 +91,7 @@ Learner: TypeAlias = Callable[[Lesson], Regression]
 
 def least_squares(lesson: Lesson) -> Regression:
     """Of equally good solutions, the shortest."""
-    return _linear(lesson, lambda X, targets: [np.linalg.lstsq(X, targets, rcond=1e-9)[0]])
+    return _linear(lesson, lambda X, targets: [aside(np.linalg.lstsq, X, targets, rcond=1e-9)[0]])
 
 
 def ridge(lesson: Lesson) -> Regression:
@@ -98,7 +99,7 @@ def ridge(lesson: Lesson) -> Regression:
         stretch = _relevance(X, targets)
         X = X * (stretch := stretch / np.linalg.norm(stretch))
         is_wide = X.shape[1] > len(X)
-        values, axes = np.linalg.eigh(X @ X.T if is_wide else X.T @ X)
+        values, axes = aside(np.linalg.eigh, X @ X.T if is_wide else X.T @ X)
         along = axes.T @ (targets if is_wide else X.T @ targets)
         solved = [axes @ (along / (values + each * len(X))[:, None]) for each in _PENALTIES]
         return [stretch[:, None] * (X.T @ each if is_wide else each) for each in solved]
@@ -111,7 +112,7 @@ def partial_least_squares(lesson: Lesson) -> Regression:
 
     def solutions(X: FloatArray, targets: FloatArray) -> list[FloatArray]:
         # There is a component for each distinct singular value along which the targets vary.
-        axes, values, _ = np.linalg.svd(X, full_matrices=False)
+        axes, values, _ = aside(np.linalg.svd, X, full_matrices=False)
         useful = values[np.abs(axes.T @ targets).max(axis=1) > 1e-12]
         rank = min(_COMPONENTS[-1], int(np.sum(-np.diff(useful, append=0) > 1e-9 * values[0])))
         if not rank or np.abs(X.T @ targets).max() < 1e-12:

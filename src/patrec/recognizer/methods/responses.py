@@ -3,6 +3,7 @@
 import numpy as np
 
 from patrec.classify import GaussianBayes, Logistic
+from patrec.kernels.aside import aside
 from patrec.recognizer.methods.base import Method, Setting, Task
 from patrec.stats.gaussian import inverse_factors
 
@@ -48,7 +49,7 @@ class _Logs(Method):
 
     def fit(self, setting: Setting, task: Task) -> GaussianBayes:
         model: GaussianBayes = super().fit(setting, task)
-        roots = np.linalg.inv(model.factors_[0])
+        roots = aside(np.linalg.inv, model.factors_[0])
         gains = np.diag(setting["gain variance"] / model.scaling_.scale**2)
         model.factors_ = inverse_factors((roots @ roots.T + gains)[None])
         return model

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
+from patrec.kernels.aside import aside
 from patrec.kernels.pool import blocks
 from patrec.stats.validation import require
 
@@ -42,11 +43,11 @@ class Margins:
         solver, count = SVC(C=C, kernel="precomputed", max_iter=_MOST_STEPS), int(labels.max()) + 1
         np.exp(kernel, out=kernel)
         if 2 * count <= len(labels):
-            solver.fit(kernel, labels)
+            aside(solver.fit, kernel, labels)
         else:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "The number of unique classes")
-                solver.fit(kernel, labels)
+                aside(solver.fit, kernel, labels)
         sign = -1 if count == 2 else 1  # scikit-learn turns a single machine round
         is_rival = np.arange(count) != labels[solver.support_, None]
         coefficients, biases = np.zeros(is_rival.shape), np.zeros((count, count))
