@@ -1,5 +1,7 @@
 """The commands on a column of strings."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,5 +45,41 @@ def test_strings_are_trained_on_scored_and_decided(patrec, codes):
 def test_strings_and_tables_are_not_confused(patrec, codes, line, reason):
     assert patrec("train codes.csv --out m --method edit").code == 0
     result = patrec(line)
+    assert result.code == 2
+    assert reason in result.err
+
+
+GRAMMARS = "--grammar nested=nested.txt --grammar turns=turns.txt"
+
+
+@pytest.fixture
+def words():
+    Path("nested.txt").write_text("S -> a S b | a b")
+    Path("turns.txt").write_text("S -> a b S | a b a b")
+    words = [word for n in range(2, 12) for word in ("a" * n + "b" * n, "ab" * n)]
+    table = pd.DataFrame({"word": words, "label": ["nested", "turns"] * 10})
+    table.to_csv("words.csv", index=False)
+
+
+def test_written_grammars_decide_and_are_kept_in_the_model(patrec, words):
+    assert patrec(f"train words.csv --strings word {GRAMMARS} --out m --json").json["accuracy"] == 1
+    Path("nested.txt").unlink()
+    Path("new.csv").write_text("word\naaaabbbb\naaaabbbbb\nababab\n")
+    assert patrec("predict m new.csv").table["decision"].tolist() == ["nested", "", "turns"]
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ("--grammar nested=nested.txt --out m", '"turns" has no grammar'),
+        (f"{GRAMMARS} --grammar turn=turns.txt --out m", 'Closest: "turns"'),
+        ("--grammar nested.txt --out m", "CLASS=FILE"),
+        ("--grammar nested=nested.txt --grammar turns=words.csv --out m", "words.csv"),
+        (f"{GRAMMARS} --method edit --out m", "--method grammar"),
+        (f"{GRAMMARS} --out turns.txt", "turns.txt"),
+    ],
+)
+def test_grammars_that_do_not_fit_are_refused(patrec, words, options, reason):
+    result = patrec(f"train words.csv --strings word {options}")
     assert result.code == 2
     assert reason in result.err

@@ -36,7 +36,7 @@ from patrec.cli.output import (
 from patrec.cli.reporting import check_report, given_options, write_report
 from patrec.cli.select import only_selected
 from patrec.cli.spreading import spreading
-from patrec.cli.written import written_method
+from patrec.cli.written import with_grammars, written_method
 from patrec.errors import InputError
 
 
@@ -83,6 +83,10 @@ def train(
         list[str] | None,
         Option(metavar="NAME=MODEL", help="A model whose answers the rules test. Repeatable."),
     ] = None,
+    grammar: Annotated[
+        list[str] | None,
+        Option(metavar="CLASS=FILE", help="A written grammar of strings. Repeat for each class."),
+    ] = None,
     loss: Annotated[
         Path | None,
         Option(metavar="FILE", help="CSV of costs: a row per true class, a column per decision."),
@@ -123,8 +127,17 @@ def train(
     """Audit labelled samples, learn from them, validate, and write a model."""
     if not data and not sets and not rules:
         raise InputError("Missing argument DATA. Name the samples to learn from.")
-    facts = paths_by_name(fact)
-    inputs = [*(data or ()), loss, priors, sets, rules, columns, *facts.values()]
+    facts, grammars = paths_by_name(fact), paths_by_name(grammar, "--grammar", "CLASS=FILE")
+    inputs = [
+        *(data or ()),
+        loss,
+        priors,
+        sets,
+        rules,
+        columns,
+        *facts.values(),
+        *grammars.values(),
+    ]
     check_target(out, inputs)
     check_report(report, inputs, out)
     written = written_method(method, sets, rules, facts, encoding)
@@ -153,8 +166,9 @@ def train(
         samples = only_selected(samples, [*(only or ()), *(compensate or ())], columns, encoding)
     if samples and not amount and samples.amounts is not None:
         note(["The amounts are not learned. For that, name them with --amount."])
+    chosen = method if written is None else written
     model = patrec.Recognizer(
-        method if written is None else written,
+        with_grammars(chosen, grammars, samples and samples.y, encoding),
         loss=costs,
         reject_cost=reject_cost,
         max_error=max_error,
