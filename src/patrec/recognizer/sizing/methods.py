@@ -76,7 +76,7 @@ class _Network(_Rebuilt):
     """Of `count` hidden units, with a byte for each weight."""
 
     def counts(self, n_rows: int, n_classes: int) -> tuple[int, int]:
-        return 8, 256
+        return 8, int(np.clip(4 * n_rows**0.5, 32, 256))  # further bytes serve typicality better
 
     def bytes_each(self, width: int, n_classes: int) -> int:
         return width + n_classes + 4
