@@ -50,6 +50,14 @@ def test_every_stored_model_answers_as_predict_and_as_its_schema_says(kit, predi
         assert got["best"].tolist() == expected["best"].tolist()
         numbers = [each.iloc[:, 3:].astype(float) for each in (got, expected)]
         pd.testing.assert_frame_equal(*numbers, rtol=1e-4, atol=1e-7)
+        if model.parts.chain is None:
+            alone = [decisions(client.post("/predict", json=each))[0] for each in samples[:2]]
+            pd.testing.assert_frame_equal(
+                pd.DataFrame(alone).loc[:, "status":].astype(got.dtypes[1:]),
+                got[:2].loc[:, "status":],
+                rtol=1e-4,
+                atol=1e-7,
+            )
         api = client.get("/openapi.json").json()
         predict = api["paths"]["/predict"]["post"]
         for kind, form in predict["requestBody"]["content"].items():
@@ -75,6 +83,8 @@ def test_every_stored_model_answers_as_predict_and_as_its_schema_says(kit, predi
         [NAMED],
         {"samples": [AIR]},
         {"samples": [NAMED]},
+        {"instances": [AIR]},
+        {"features": NAMED},
         {name: [value] for name, value in NAMED.items()},
         {name.upper(): str(value) for name, value in reversed(NAMED.items())} | {"gas": "x"},
     ],

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from patrec.errors import InputError
 from patrec.serve.web.desk import Desk
@@ -34,7 +35,6 @@ def application(
 
     # The schema is written for the model in service, and FastAPI's own pages load from a CDN.
     app = FastAPI(lifespan=following, openapi_url=None)
-    app.add_middleware(Guard, token=token, hosts=hosts, public=_PAGES)
     app.state.holder, desk = holder, Desk(holder, max_body)
 
     async def predict(request: Request) -> Response:
@@ -72,6 +72,18 @@ def application(
     def schema(_: Request) -> Response:
         return json_reply(openapi(holder.served, token is not None, max_body))
 
+    def shortcut(routes: ASGIApp) -> ASGIApp:
+        """Past the router and its layers, which add much to the time of one sample."""
+
+        async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+            is_predict = scope.get("method") == "POST" and scope["path"] == "/predict"
+            reply = await predict(Request(scope, receive)) if is_predict else routes
+            await reply(scope, receive, send)
+
+        return answer
+
+    app.add_middleware(shortcut)
+    app.add_middleware(Guard, token=token, hosts=hosts, public=_PAGES)  # the last comes first
     app.add_route("/predict", predict, ["POST"])
     app.add_route("/health", health)
     app.add_route("/live", live)

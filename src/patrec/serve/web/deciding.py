@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,8 @@ from patrec.data import Dataset
 from patrec.kernels.pool import blocks
 from patrec.recognizer import Recognizer
 from patrec.serve.judging import Evidence, judge, taken_in
+from patrec.serve.web.quick import Record
 from patrec.serve.web.samples import as_given
-
-Record: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -12,9 +13,11 @@ from typing import Any
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
-from patrec.bulk.writing import csv_bytes
+from patrec.bulk.writing import csv_bytes, csv_line
 from patrec.serve.web.deciding import decide, records_of
 from patrec.serve.web.holding import Holder, Served
+from patrec.serve.web.plain import Plain
+from patrec.serve.web.quick import Record
 from patrec.serve.web.recent import KEPT
 from patrec.serve.web.refusal import Refusal, json_reply
 from patrec.serve.web.samples import parse_json
@@ -23,7 +26,6 @@ from patrec.serve.web.tables import read_csv
 _SMALL = 2**16  # bytes
 _LARGE_AT_ONCE = 4  # bodies that are held; further ones wait unread
 _PATIENCE = 60  # seconds for a body to arrive
-_FEW = 2  # samples, of which the drift alarm says nothing
 _LONGEST_HEADER = 4000
 
 
@@ -56,12 +58,12 @@ class Desk:
             raise Refusal(400, "The body was cut off.") from None
 
     async def _answer(self, order: Order) -> Response:
-        form, singles, is_small = order.served.form, order.served.singles, len(order.body) <= _SMALL
-        if singles and is_small and order.is_json and not order.wants_csv:
-            samples = form.samples_in(parse_json(order.body))
-            rows = form.plain_rows(samples) if len(samples) <= _FEW else None
-            if rows and (records := await singles.decide(rows)):
-                return json_reply({"decisions": records, "warnings": []})
+        singles, is_small = order.served.singles, len(order.body) <= _SMALL
+        plain = _plain(order) if singles and is_small else None
+        if singles and plain and (records := await singles.decide(plain)):
+            if order.wants_csv:
+                return _csv_reply(_as_csv(records, order.served.columns), plain.notes)
+            return json_reply({"decisions": records, "warnings": plain.notes})
         lane = self._small if is_small else self._large
         return await asyncio.get_running_loop().run_in_executor(lane, _answered, order)
 
@@ -104,7 +106,7 @@ class Desk:
             raise Refusal(400, "The body is empty. Send samples as JSON or CSV.")
         accepted = headers.get("accept", "")
         wants_csv = 0 <= accepted.find("text/csv") < f"{accepted},json".find("json")
-        recording = request.query_params.get("recording") if not is_json else None
+        recording = request.query_params.get("recording") if request["query_string"] else None
         return Order(self._holder.served, body, is_json, encoding, recording, wants_csv)
 
 
@@ -124,6 +126,13 @@ def _media_type(header: str) -> tuple[str, str | None]:
     return message.get_content_type(), message.get_content_charset()
 
 
+def _plain(order: Order) -> Plain | None:
+    if order.is_json:
+        return order.served.plain.of_json(order.body)
+    is_usual = order.encoding in (None, "utf-8") and not order.recording
+    return order.served.plain.of_csv(order.body) if is_usual else None
+
+
 def _answered(order: Order) -> Response:
     model, form = order.served.model, order.served.form
     if order.is_json:
@@ -136,7 +145,21 @@ def _answered(order: Order) -> Response:
     order.served.recent.add(latest, statuses, decided.evidence, decided.readings)
     if not order.wants_csv:
         return Response(decided.as_json(), media_type="application/json")
-    notes = [note[:500] for note in decided.notes]
+    return _csv_reply(csv_bytes(table), decided.notes)
+
+
+def _as_csv(records: list[Record], answers: list[str]) -> bytes:
+    """Labels and identifiers are not rounded, even where they are floats."""
+    figures = {*answers} - {"decision", "best"}
+    rows = (
+        [cell if name in figures or cell is None else str(cell) for name, cell in each.items()]
+        for each in records
+    )
+    return b"".join(map(csv_line, [records[0], *rows]))
+
+
+def _csv_reply(table: bytes, all_notes: Sequence[str]) -> Response:
+    notes = [note[:500] for note in all_notes]
     while len(said := json.dumps(notes)) > _LONGEST_HEADER:
         notes.pop()
-    return Response(csv_bytes(table), headers={"Patrec-Warnings": said}, media_type="text/csv")
+    return Response(table, headers={"Patrec-Warnings": said}, media_type="text/csv")

@@ -13,6 +13,7 @@ from patrec.decide import read_priors
 from patrec.errors import InputError
 from patrec.recognizer import Recognizer
 from patrec.serve.judging import rehearsed
+from patrec.serve.web.plain import PlainReader
 from patrec.serve.web.recent import Recent
 from patrec.serve.web.samples import Form
 from patrec.serve.web.singles import Singles
@@ -29,6 +30,7 @@ class Served:
     form: Form
     recent: Recent
     singles: Singles | None
+    plain: PlainReader
     columns: list[str]  # of the decisions
     identity: dict[str, str | None]
 
@@ -92,5 +94,9 @@ class Holder:
             "loaded": datetime.now(UTC).isoformat(timespec="seconds"),
         }
         recent = Recent(model, self._tell)
-        singles = Singles(model, recent) if form.is_plain else None
-        return Served(model, form, recent, singles, columns, identity)
+        stand_alone = form.kind == "table" and not model.parts.chain
+        singles, plain = (
+            Singles(model, recent) if stand_alone else None,
+            PlainReader(model, form, columns),
+        )
+        return Served(model, form, recent, singles, plain, columns, identity)

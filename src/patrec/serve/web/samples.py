@@ -15,7 +15,7 @@ from patrec.data.cells import GAPS, is_number, tidy
 from patrec.data.roles import find_columns
 from patrec.data.source import counted, listed
 from patrec.errors import InputError, closest_hint
-from patrec.limits import FAR, LONGEST_CELL
+from patrec.limits import LONGEST_CELL
 from patrec.recognizer import Recognizer
 from patrec.serve.web.refusal import Refusal
 from patrec.signals import Recordings
@@ -23,7 +23,7 @@ from patrec.signals import Recordings
 MOST_SAMPLES = 100_000
 _MOST_BRACKETS = 1_000_000  # each list or object takes some 70 bytes, however empty
 _MOST_EXTRAS = 100
-_PLAIN = {float, int}
+_WRAPPERS = ("samples", "instances", "inputs", "rows", "data", "features")  # as other servers say
 _KINDS: dict[type, str] = {list: "a list", dict: "an object"}
 
 
@@ -56,12 +56,11 @@ class Form:
         self._orders = {len(order): [*order] for order in (model.columns_.names, self.names)}
         text = _identifier if self.kind == "strings" else _text
         self._readers = [text if name in layout.text else _number for name in self.names]
-        self.is_plain = self.kind == "table" and not layout.text and not model.parts.chain
 
     def samples_in(self, content: Any) -> list[Any]:
         """As a list, whether one is given or many."""
-        if isinstance(content, dict) and "samples" in content and "samples" not in self._named:
-            content = content["samples"]
+        if isinstance(content, dict) and not self._named & content.keys():
+            content = next((content[name] for name in _WRAPPERS if name in content), content)
         if isinstance(content, dict):
             is_columns = self.kind != "recordings" and _holds_lists(content, self._named)
             samples = _rows_of(content, "The") if is_columns else [content]
@@ -76,19 +75,6 @@ class Form:
             )
         require_few(len(samples))
         return samples
-
-    def plain_rows(self, samples: list[Any]) -> list[list[float]] | None:
-        """The samples, if they are nothing but a number for each of the model's columns."""
-        rows = []
-        for row in samples:
-            if type(row) is dict and row.keys() == self._named:
-                row = [row[name] for name in self.names]
-            if type(row) is not list or len(row) != len(self.names):
-                return None
-            if not _PLAIN.issuperset(map(type, row)) or not all(map(FAR.__gt__, map(abs, row))):
-                return None
-            rows.append(row)
-        return rows
 
     def dataset(self, samples: list[Any]) -> Dataset:
         X: Any

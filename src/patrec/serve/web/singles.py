@@ -1,37 +1,35 @@
 """Requests of a row or two, answered together while they come faster than one at a time."""
 
 import asyncio
-from itertools import islice
+from itertools import compress, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from patrec.arrays import FloatArray
-from patrec.decide.rule import ACCEPTED, STATUSES
 from patrec.recognizer import Recognizer
-from patrec.recognizer.compensation import compensated
-from patrec.recognizer.short_path import quick_decisions
-from patrec.serve.judging import Evidence, judge, taken_in
-from patrec.serve.web.deciding import Record, records_of
+from patrec.serve.judging import judge, taken_in
+from patrec.serve.web.deciding import records_of
+from patrec.serve.web.plain import Plain
+from patrec.serve.web.quick import Quick, Quickly, Record
 from patrec.serve.web.recent import Recent
 
 _MOST_REQUESTS = 64  # in one turn of the event loop
 
 
 class Singles:
-    """For a model whose columns all hold numbers."""
+    """For a model of rows that stand alone."""
 
     def __init__(self, model: Recognizer, recent: Recent) -> None:
-        self._model, self._recent, self._labels = model, recent, model.classes_.tolist()
-        self._waiting: list[tuple[list[list[float]], asyncio.Future[list[Record]]]] = []
-        quick_decisions(model, model.columns_.bounds.T)  # the first call lowers the model
+        self._model, self._recent, self._quick = model, recent, Quick.of(model)
+        self._waiting: list[tuple[Plain, asyncio.Future[list[Record]]]] = []
 
-    def decide(self, rows: list[list[float]]) -> "asyncio.Future[list[Record]]":
+    def decide(self, request: Plain) -> "asyncio.Future[list[Record]]":
         """Nothing if there is more to say of some row. Only requests that are here join in."""
         loop = asyncio.get_running_loop()
         if not self._waiting:
             loop.call_soon(self._answer_waiting)
-        self._waiting.append((rows, answer := loop.create_future()))
+        self._waiting.append((request, answer := loop.create_future()))
         return answer
 
     def _answer_waiting(self) -> None:
@@ -40,40 +38,31 @@ class Singles:
         if self._waiting:
             asyncio.get_running_loop().call_soon(self._answer_waiting)
         try:
-            records = iter(
-                self._decided(np.array([row for rows, _ in batch for row in rows], float))
-            )
+            replies = self._replies([request for request, _ in batch])
         except Exception:  # each request is then tried by itself, and meets its own fault
-            records = iter(())
-        for rows, answer in batch:
-            own = [*islice(records, len(rows))]
+            replies = [[] for _ in batch]
+        for (_, answer), records in zip(batch, replies, strict=True):
             if not answer.done():
-                answer.set_result(own)
+                answer.set_result(records)
 
-    def _decided(self, X: FloatArray) -> list[Record]:
+    def _replies(self, requests: list[Plain]) -> list[list[Record]]:
+        rows = [row for each in requests for row in each.rows]
+        found = self._quick.decide(rows) if self._quick else self._by_tables(rows)
+        if not found.is_whole.all():  # one client's dead sensor must not slow the others down
+            marks = iter(found.is_whole.tolist())
+            are_whole = [all([*islice(marks, len(each.rows))]) for each in requests]
+            own = iter(self._replies([*compress(requests, are_whole)]) if any(are_whole) else ())
+            return [next(own) if is_whole else [] for is_whole in are_whole]
+        identifiers = (names for each in requests for names in each.identifiers)
+        records = [*map(dict.__or__, identifiers, found.records)]
+        statuses = [each["status"] for each in records]
+        self._recent.add(records, statuses, found.evidence, found.readings)
+        in_order = iter(records)
+        return [[*islice(in_order, len(each.rows))] for each in requests]
+
+    def _by_tables(self, rows: list[list[Any]]) -> Quickly:
         model = self._model
-        quick = quick_decisions(model, X)
-        if quick and not quick.gaps.any():
-            columns = (each.tolist() for each in quick[:5])
-            records = [self._record(*row) for row in zip(*columns, strict=True)]
-            evidence = Evidence.of_rows(compensated(model.parts.compensator, X), quick.typicality)
-        else:
-            judged = judge(model, taken_in(model, pd.DataFrame(X, columns=model.columns_.used)))
-            if judged.notes:
-                return []
-            records, evidence = records_of(judged.decisions), judged.evidence
-        self._recent.add(records, [each["status"] for each in records], evidence, X)
-        return records
-
-    def _record(
-        self, best: int, rank: int, confidence: float, risk: float, typicality: float
-    ) -> Record:
-        label, status = self._labels[best], STATUSES[rank]
-        return {
-            "decision": label if status == ACCEPTED else None,
-            "status": status,
-            "best": label,
-            "confidence": confidence,
-            "risk": risk,
-            "typicality": typicality,
-        }
+        intake = taken_in(model, pd.DataFrame(rows, columns=model.columns_.used))
+        judged, readings = judge(model, intake), intake.values[:, : len(model.columns_.numbers)]
+        is_whole = np.full(len(rows), not judged.notes)
+        return Quickly(records_of(judged.decisions), judged.evidence, readings, is_whole)
