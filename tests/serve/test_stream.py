@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import patrec
 from patrec import InputError
+from patrec.bulk.writing import csv_bytes
 from patrec.serve import Watcher, watch
 
 HEAD, AIR, ETHANOL = b"a,b,c,d\n", b"10.1,20.2,30.3,40.4\n", b"16.1,20.2,36.3,40.4\n"
@@ -25,6 +26,13 @@ def test_every_stored_model_answers_as_predict_does(kit, predicted, stored_name)
     whole = kit.watched(model, data)[0]
     assert whole == predicted(model, data)
     assert_alike(kit, kit.watched(model, data, size=len(data) // 4)[0], whole)
+
+
+def test_lines_that_come_one_by_one_get_the_answers_of_a_large_file(kit, model, predicted):
+    data = kit.csv(kit.gases(50))
+    updates = watch(model, data.splitlines(keepends=True))
+    text = csv_bytes(pd.concat([each.decisions for each in updates]))
+    assert_alike(kit, text, predicted(model, data))
 
 
 def test_a_line_is_answered_when_it_ends_and_not_before(model):

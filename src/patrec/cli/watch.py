@@ -1,5 +1,6 @@
 """`patrec watch`."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -50,7 +51,9 @@ def watch(
             name=STANDARD_INPUT,
         )
         is_first = True
-        for update in updates:
+        for count, update in enumerate(updates):
+            if not count:
+                gc.freeze()  # or the collector would keep going through the libraries' objects
             note(update.notes)
             for alarm in update.alarms:
                 tell(alarm)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from patrec.recognizer import Recognizer
+from patrec.recognizer.drift.alarm import Fault, alarm_counts, faults_in
 from patrec.recognizer.intake import alarm_notes
 from patrec.serve.judging import Evidence
 
@@ -12,8 +13,6 @@ _ROWS, _RECORDINGS = 300, 60  # that are kept
 _CHECKS = 6  # while that many pass
 _TO_RAISE, _TO_CLEAR = 3, 6  # checks in a row
 _MOST_RESTS = 40  # checks that may be spared while the samples look the same
-_UNKNOWN = 0.02
-_SURE = ("The sensors have moved", "Dead or stuck")  # how the notes that name a fault begin
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class DriftAlarm:
         self._size = _RECORDINGS if model.parts.chain else _ROWS
         self._waiting: list[Evidence] = []
         self._against = 0  # checks in a row that contradict the state
-        self._told: set[str] = set()  # the faults that this alarm has named
+        self._told: set[Fault] = set()  # the faults that this alarm has named
         self._look, self._rests = (np.inf, b""), 0
 
     def add(self, evidence: Evidence) -> list[DriftState]:
@@ -78,7 +77,7 @@ class DriftAlarm:
         cause, is_raised = self._cause(recent), self.state.is_raised
         self._against = self._against + 1 if (cause is not None) != is_raised else 0
         # The first sign is only that samples are unknown. The fault may show later.
-        faults = {each for each in _SURE if each in (cause or "")}
+        faults = faults_in(cause or "")
         is_news = is_raised and not faults <= self._told
         if self._against < (_TO_CLEAR if is_raised else _TO_RAISE) and not is_news:
             return []
@@ -88,7 +87,7 @@ class DriftAlarm:
 
     def _cause(self, recent: Evidence) -> str | None:
         recent = recent[~np.isnan(recent.features).all(axis=1)]
-        unknown = int(np.sum(recent.typicalities < _UNKNOWN))
+        unknown = alarm_counts(recent.features, recent.typicalities)[1]
         # Over months, a batch test finds something now and then. A few strangers are no alarm.
         are_many = unknown >= 10 and unknown > len(recent) / 4
         if self.model.parts.reference is None:
@@ -99,4 +98,4 @@ class DriftAlarm:
             steps = recent.extremes.reshape(2 * len(recent), -1)
         with np.errstate(all="ignore"):
             notes = alarm_notes(self.model, recent.features, recent.typicalities, steps)
-        return " ".join(note for note in notes if are_many or note.startswith(_SURE)) or None
+        return " ".join(note for note in notes if are_many or faults_in(note)) or None

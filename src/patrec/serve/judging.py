@@ -18,6 +18,7 @@ from patrec.recognizer.answering import Judgement, table_of
 from patrec.recognizer.fusing import Estimates
 from patrec.recognizer.intake import Intake
 from patrec.recognizer.patterns import counts_bits
+from patrec.recognizer.short_path import MOST_ROWS, quick_decisions
 from patrec.recognizer.strings.intake import intake_of
 from patrec.recognizer.written import Written
 from patrec.signals import Recordings
@@ -68,7 +69,7 @@ def judge(
     smooth: Callable[[Estimates], Estimates] | None = None,
 ) -> Judged:
     """Of a table in windows, just the steps `rows` may be answered. `intake.values` are theirs."""
-    features, posteriors, typicalities = intake.estimate(model)
+    features, posteriors, typicalities = _estimate(model, intake)
     evidence = _evidence(model, intake.recordings, features, typicalities)
     if rows is not None:
         features, posteriors, typicalities = features[rows], posteriors[rows], typicalities[rows]
@@ -111,6 +112,18 @@ def rehearsed(model: Recognizer) -> pd.DataFrame:
     X = pd.DataFrame([sample]) if kind == "table" else [sample]
     X = [pd.DataFrame(sample)] if kind == "recordings" else X
     return judge(model, taken_in(model, X)).decisions
+
+
+def _estimate(model: Recognizer, intake: Intake) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Of a few rows, the short path gives the same typicality in a small part of the time.
+
+    Its posteriors are not taken: in float32 they would differ from `predict`'s in the last digits.
+    """
+    X, ensemble = intake.values, model.ensemble_
+    is_plain = len(X) <= MOST_ROWS and not model.columns_.texts and not counts_bits(ensemble)
+    if not is_plain or np.isnan(X).any() or (quick := quick_decisions(model, X)) is None:
+        return intake.estimate(model)
+    return *intake.estimate(model, typicality=False)[:2], quick.typicality
 
 
 def _evidence(

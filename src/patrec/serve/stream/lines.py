@@ -9,6 +9,7 @@ from patrec.data.source import ENCODINGS, Source, decode
 from patrec.errors import InputError
 
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_PRINTABLE = bytes(range(32, 127)) + b"\t"
 _ENOUGH = 64  # bytes, to tell UTF-16 from noise that starts like it
 
 
@@ -59,13 +60,15 @@ class Lines:
             self._rest.clear()
             self._is_skipping = True
         first, self.count = self.count + 1, self.count + len(whole)
+        if _are_plain(whole, self._longest):
+            return [Line(number, raw.decode()) for number, raw in enumerate(whole, first)]
         return [self._line(number, raw) for number, raw in enumerate(whole, first)]
 
     def _line(self, number: int, raw: bytes) -> Line:
         if len(raw) > self._longest:
             return Line(number, "", f"has more than {self._longest:,} bytes, which is the limit")
-        if (text := raw.decode("latin-1")).isascii() and text.isprintable() and "->" not in text:
-            return Line(number, text)
+        if _are_plain([raw], self._longest):
+            return Line(number, raw.decode())
         # A serial port gives NULs as a device starts, and DOS marks the end of a file.
         source = Source("", raw.lstrip(b"\0").removesuffix(b"\x1a").replace(codecs.BOM_UTF8, b""))
         strip_terminal_text(source)
@@ -108,6 +111,11 @@ class Lines:
 
     def _widen(self, encoding: str) -> None:
         self._wide, self._encoding = codecs.getincrementaldecoder(encoding)("replace"), "utf-8"
+
+
+def _are_plain(lines: list[bytes], longest: int) -> bool:
+    text = b"".join(lines)
+    return len(text) <= longest and not text.translate(None, _PRINTABLE) and b"->" not in text
 
 
 def _enough(start: bytes) -> int:

@@ -1,7 +1,9 @@
 """`Watcher` and `watch`."""
 
 import io
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -221,6 +223,8 @@ def watch(model: Recognizer, stream: Iterable[bytes | str], **options: Any) -> I
     Whatever has piled up in a file is taken as one batch. `options` are those of `Watcher`.
     """
     watcher = Watcher(model, **options)
+    if isinstance(stream, io.BufferedReader):
+        _widen(stream)
     if isinstance(stream, io.BufferedIOBase):
         stream = iter(partial(stream.read1, _CHUNK), b"")
     for piece in stream:
@@ -228,6 +232,15 @@ def watch(model: Recognizer, stream: Iterable[bytes | str], **options: Any) -> I
         if watcher.fault:
             raise watcher.fault
     yield watcher.close()
+
+
+def _widen(pipe: io.BufferedReader) -> None:
+    """Linux's pipes hold 64 KiB: too little for a batch that keeps several cores busy."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # it is no pipe
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _CHUNK)
 
 
 def _sentence(state: DriftState, line: int) -> str:
