@@ -53,6 +53,23 @@ def test_a_training_row_is_its_own_nearest_sample(model, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("files", [["may.csv"], ["may.csv", "june.csv"]])
+def test_rows_count_within_their_file_even_past_unlabelled_ones(files, tmp_path):
+    samples, wanted = [], []
+    for seed, file in enumerate(files):
+        X, y = planted(40, seed)
+        table = X.assign(label=y)
+        table.loc[[0, 7 + seed, 8 + seed], "label"] = None
+        table.to_csv(tmp_path / file, index=False)
+        samples.append(X[table["label"].notna()])
+        prefix = f"{file} " * (len(files) > 1)
+        wanted += [f"{prefix}row {at + 1} ({y[at]})" for at in samples[-1].index]
+    model = Recognizer("gaussian").fit(patrec.read(*(tmp_path / file for file in files)))
+    patrec.save(model, tmp_path / "m.patrec")
+    table = patrec.load(tmp_path / "m.patrec").decide(pd.concat(samples), explain=True)
+    assert [each.split("; ")[0] for each in table["nearest"]] == wanted
+
+
 def test_explaining_changes_no_answer_and_no_row_depends_on_the_others(model):
     X, _ = planted(30, 3)
     X.iloc[4], X.iloc[5, 2], X.iloc[6, 0] = np.nan, np.nan, 1.0

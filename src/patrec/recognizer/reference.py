@@ -8,6 +8,7 @@ import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.data import Dataset
+from patrec.data.origins import origins
 from patrec.stats.sampling import sample_rows
 
 _MOST_ROWS, _MOST_CELLS = 3000, 500_000
@@ -20,8 +21,8 @@ class Reference:
     X: FloatArray
     labels: IntArray  # places in `classes_`
     units: IntArray  # rows that share one are not independent
-    places: IntArray | None = None  # of each row's sample in the training data, where known
-    files: Sequence[str] = ()  # of each row's recording, if they were read from files
+    places: IntArray | None = None  # of each row's sample in its source, from 0, where known
+    files: Sequence[str] = ()  # of each row, if the training data came from several
 
     @classmethod
     def of(
@@ -39,10 +40,7 @@ class Reference:
         """With the places that the samples had in their source, of which `data` may be a part."""
         if data is None or self.places is None or len(data.extras) != len(data.X):
             return self
-        extras = data.extras.iloc[self.places]
-        files = (
-            [*map(str, extras["file"])] if data.kind == "recordings" and "file" in extras else []
-        )
-        is_numbered = extras.index.dtype.kind == "i"
-        places = extras.index.to_numpy(np.int64) if is_numbered else self.places
-        return replace(self, places=places, files=files)
+        files, places = origins(data, self.places)
+        if data.kind == "recordings" and "file" in data.extras:
+            files = data.extras["file"].to_numpy()[self.places]
+        return replace(self, places=places, files=[] if files is None else [*map(str, files)])

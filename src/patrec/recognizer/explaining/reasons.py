@@ -1,5 +1,6 @@
 """The columns `nearest` and `channels` of `Recognizer.decide`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -72,12 +73,12 @@ class _Explainer:
     reference: Reference
 
     def nearest(self, X: FloatArray) -> list[str]:
-        reference, noun = self.reference, self.model.parts.sample
+        reference = self.reference
         index, count = NeighbourIndex(self._known.weighted), min(_NEAREST, len(reference.X))
         found = index.search(self._views(X).weighted, count, self.model.n_jobs)[1]
         names = [str(each) for each in self.model.classes_[reference.labels]]
         if reference.places is not None:
-            places = reference.files or [f"{noun} {at + 1}" for at in reference.places.tolist()]
+            places = _in_words(reference.places, reference.files, self.model.parts.sample)
             names = [f"{place} ({name})" for place, name in zip(places, names, strict=True)]
         return ["; ".join(dict.fromkeys(names[at] for at in row)) for row in found.tolist()]
 
@@ -155,6 +156,13 @@ class _Explainer:
     @cached_property
     def _channels(self) -> Channels:
         return Channels(pd.factorize(pd.Index(self._sources))[0])
+
+
+def _in_words(places: IntArray, files: Sequence[str], noun: str) -> Sequence[str]:
+    numbered = [f"{noun} {at + 1}" for at in places.tolist()]
+    if files and noun == "row":
+        return [f"{file} {row}" for file, row in zip(files, numbered, strict=True)]
+    return files or numbered
 
 
 def _nearest_strings(model: "Recognizer", intake: StringIntake) -> list[str]:
