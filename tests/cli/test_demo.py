@@ -1,4 +1,7 @@
+import os
 import runpy
+import subprocess
+import sys
 from importlib import import_module
 from itertools import count
 from pathlib import Path
@@ -83,6 +86,25 @@ def test_a_file_that_is_edited_during_the_run_is_kept(patrec, quick, monkeypatch
     monkeypatch.setattr("patrec.demos.programs.svm.main", main)
     assert patrec("demo svm --out here").code == 2
     assert contents("here") == {"svm.py": b"mine"}
+
+
+def test_ctrl_c_leaves_nothing_behind(tmp_path):
+    program = """
+import signal
+from patrec.cli.commands import run
+from patrec.cli.interrupt import exit_on_interrupt
+from patrec.demos.programs import fuzzy
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+exit_on_interrupt()
+fuzzy.main = lambda program: signal.raise_signal(signal.SIGINT)
+run(["demo", "fuzzy"])
+"""
+    (scratch := tmp_path / "scratch").mkdir()
+    done = subprocess.run([sys.executable, "-c", program], env=os.environ | {"TMPDIR": scratch})
+    assert done.returncode == 130
+    assert not any(scratch.glob("patrec-*"))
+    assert not contents("patrec-demos")
 
 
 def test_all_leaves_an_index_whose_links_lead_to_the_pages(patrec, quick, visit):

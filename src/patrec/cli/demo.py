@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from patrec.cli.app import announcing_compilation
-from patrec.cli.interrupt import tidying_up
+from patrec.cli.interrupt import scratch_folder, tidying_up
 from patrec.cli.options import Json
 from patrec.cli.output import note, noting, print_result, tell
 from patrec.errors import InputError
@@ -26,8 +26,8 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Run a worked example, which leaves an HTML page and the short program that made it."""
-    from patrec.demos import DEMOS, run_demo, write_index
-    from patrec.demos.running import FOLDER
+    from patrec.demos import DEMOS, write_index
+    from patrec.demos.running import FOLDER, Draft
 
     if name is None:
         if out:
@@ -43,7 +43,10 @@ def demo(
         for number, each in enumerate(names, 1):
             if len(names) > 1:
                 tell(f"{number} of {len(names)}: {each}")
-            runs.append(run_demo(each, folder, writing=tidying_up))
+            with scratch_folder() as scratch:
+                draft = Draft.of(each, folder, scratch)
+                with tidying_up():
+                    runs.append(draft.shelved())
             note(runs[-1].notes)
     with tidying_up():
         page = write_index(runs, folder) if len(names) > 1 else runs[0].page

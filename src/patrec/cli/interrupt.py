@@ -5,12 +5,16 @@ callbacks print it and carry on, and Python waits for every thread before it exi
 """
 
 import os
+import shutil
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 _INTERRUPTED = 130  # as shells report it
 _SHOW_CURSOR = b"\x1b[?25h\n"  # a progress bar hides it
+_scratch_folders: set[str] = set()
 
 
 def exit_on_interrupt() -> None:
@@ -31,7 +35,18 @@ def tidying_up() -> Iterator[None]:
         signal.signal(signal.SIGINT, _exit)
 
 
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that goes even if Ctrl-C ends the process."""
+    with TemporaryDirectory(prefix="patrec-") as folder:
+        _scratch_folders.add(folder)
+        yield Path(folder)
+    _scratch_folders.remove(folder)
+
+
 def _exit(*_: object) -> None:
+    for folder in _scratch_folders:
+        shutil.rmtree(folder, ignore_errors=True)
     if os.isatty(2):
         os.write(2, _SHOW_CURSOR)
     os._exit(_INTERRUPTED)

@@ -2,13 +2,13 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable
+from dataclasses import dataclass
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from patrec.demos.catalogue import DEMOS, Demo
 from patrec.demos.shelf import Shelf
@@ -29,35 +29,45 @@ class DemoRun(NamedTuple):
     notes: list[str]
 
 
-def run_demo(
-    name: str,
-    folder: str | os.PathLike[str] = FOLDER,
-    *,
-    writing: Callable[[], AbstractContextManager[object]] = nullcontext,
-) -> DemoRun:
+@dataclass(frozen=True)
+class Draft:
+    """A demo's files, computed in a scratch folder so that a failure changes no page or program."""
+
+    demo: Demo
+    shelf: Shelf
+    program: Path
+    commands: list[str]
+
+    @classmethod
+    def of(cls, name: str, folder: Path, scratch: Path) -> Self:
+        demo, shelf = _named(name), Shelf(folder)
+        program = scratch / f"{shelf.free_stem(name, demo.endings)}.py"
+        program.write_bytes(files(_PROGRAMS).joinpath(f"{name}.py").read_bytes())
+        module = import_module(f"{_PROGRAMS}.{name}")
+        with warnings.catch_warnings():  # a program may set filters of its own
+            module.main(program)
+        commands = module.commands(program.stem) if hasattr(module, "commands") else []
+        return cls(demo, shelf, program, commands)
+
+    def shelved(self) -> DemoRun:
+        name, endings, shelf = self.demo.name, self.demo.endings, self.shelf
+        drafts = [self.program.with_name(self.program.stem + end) for end in endings]
+        page, program, *data = shelf.put(drafts)
+        kept = [shelf.folder / (name + end) for end in endings if not shelf.is_free(name + end)]
+        notes = [
+            f"{each} is not as a demo wrote it, so it is kept. The new page is {page}."
+            for each in kept[:1]
+        ]
+        return DemoRun(name, page, program, data, self.commands, notes)
+
+
+def run_demo(name: str, folder: str | os.PathLike[str] = FOLDER) -> DemoRun:
     """Write a demo's page and program, replacing only files that are as a demo left them.
 
     If another file is in the way, the demo's files are named name-2, name-3 and so on instead.
-    They are computed elsewhere, and copied to the folder within the context of `writing`.
     """
-    demo = _named(name)
-    shelf = Shelf(Path(folder))
-    stem = shelf.free_stem(demo.name, demo.endings)
-    module = import_module(f"{_PROGRAMS}.{demo.name}")
-    with TemporaryDirectory(prefix="patrec-") as drafts:
-        program = Path(drafts, f"{stem}.py")
-        program.write_bytes(files(_PROGRAMS).joinpath(f"{demo.name}.py").read_bytes())
-        with warnings.catch_warnings():  # a program may set filters of its own
-            module.main(program)
-        with writing():
-            page, program, *data = shelf.put([Path(drafts, stem + end) for end in demo.endings])
-    commands = module.commands(stem) if hasattr(module, "commands") else []
-    kept = [demo.name + end for end in demo.endings if not shelf.is_free(demo.name + end)]
-    notes = [
-        f"{shelf.folder / each} is not as a demo wrote it, so it is kept. The new page is {page}."
-        for each in kept[:1]
-    ]
-    return DemoRun(demo.name, page, program, data, commands, notes)
+    with TemporaryDirectory(prefix="patrec-") as scratch:
+        return Draft.of(name, Path(folder), Path(scratch)).shelved()
 
 
 def write_index(runs: Iterable[DemoRun], folder: str | os.PathLike[str] = FOLDER) -> Path:
