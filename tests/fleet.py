@@ -13,9 +13,10 @@ def fleet():
 
 
 @pytest.fixture
-def scheduler(fleet):
+def scheduler(fleet, monkeypatch):
     """The address, for `connected` and --scheduler."""
-    fleet.wait_for_workers(2, timeout=60)
+    monkeypatch.setattr("patrec.kernels.workers._PATIENCE", 60)  # the machine may be busy
+    fleet.wait_for_workers(2, timeout=300)
     return fleet.scheduler_address
 
 

@@ -7,15 +7,17 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 
+import dask
 import dask.array as da
 import numpy as np
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, get_worker
 from hypothesis import given
 from hypothesis import strategies as st
 from joblib import parallel_config
@@ -36,6 +38,7 @@ from patrec.kernels.workers import active_client, connected
 from patrec.neural import SOM
 from patrec.recognizer import estimator
 from patrec.recognizer.lessons import batches
+from patrec.stats.folding import Folding
 
 RANDOM = np.random.default_rng(0)
 X, Y = make_classification(240, 6, n_informative=4, n_classes=3, random_state=0)
@@ -162,6 +165,40 @@ def test_the_workers_fit_and_answer_blocks(model, client):
     assert_allclose(getattr(there, answer)(rows), getattr(here, answer)(X), atol=1e-10)
 
 
+def made_by_tasks(rows, size):
+    """An array whose blocks need no other task, as if each were read from a file."""
+    chunks = da.core.normalize_chunks((size, *rows.shape[1:]), rows.shape)
+
+    def read(block_id=None):
+        return rows[block_id[0] * size :][:size]
+
+    return da.map_blocks(read, chunks=chunks, meta=rows[:0])
+
+
+@pytest.mark.parametrize("model", [CMeans(init=X[:3], tol=0.1), GaussianBayes()], ids=str)
+def test_many_blocks_share_a_task_and_round_as_on_one_machine(model, client, monkeypatch):
+    monkeypatch.setattr("patrec.stats.folding._TASKS_FOR_A_THREAD", 3)
+    rows, labels = made_by_tasks(X, 7), made_by_tasks(Y, 7)
+    with dask.config.set(scheduler="synchronous"):
+        here = clone(model).fit(rows, labels)
+    answer = "transform" if isinstance(model, CMeans) else "predict_proba"
+    there = clone(model).fit(rows, labels)
+    assert_array_equal(getattr(there, answer)(X), getattr(here, answer)(X))
+
+    def tasks(rows):
+        return Folding(rows).fold(lambda *_: {get_worker().get_current_task()}, set.union)
+
+    assert len(tasks(rows)) == 9  # 35 blocks, by fours
+    assert len(tasks(rows.persist())) == 35  # each stays where it is
+
+
+def test_a_tasks_warning_is_given_here_once_and_in_every_run(client):
+    for _ in range(2):
+        with pytest.warns(FutureWarning, match="stopped early") as caught:
+            spread(partial(warnings.warn, category=FutureWarning), ["stopped early"] * 3, None)
+        assert [each.category for each in caught].count(FutureWarning) == 1
+
+
 def test_a_search_inside_a_workers_task_stays_there(client):
     model = patrec.Recognizer("gaussian", random_state=0)
     assert_array_equal(
@@ -263,10 +300,17 @@ def test_a_scheduler_without_workers_is_refused(bare, monkeypatch):
         pass
 
 
-def test_the_search_gives_up_when_no_worker_comes(bare, monkeypatch):
+def test_searches_and_fits_give_up_when_no_worker_comes(bare, monkeypatch):
     monkeypatch.setattr(workers, "_WITHOUT_WORKERS", 0)
-    with Client(bare), parallel_config("dask"), pytest.raises(InputError, match="has no workers"):
-        spread(abs, [1], None)
+    rows = da.from_array(X, (60, 6))
+    with Client(bare), parallel_config("dask"):
+        for work in (
+            lambda: spread(abs, [1], None),
+            lambda: CMeans(2).fit(rows),
+            lambda: CMeans(2).fit(rows[rows[:, 0] > 0]),
+        ):
+            with pytest.raises(InputError, match="has no workers"):
+                work()
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,12 @@ them. Here the data is itself a task, so the scheduler can hand it out again.
 """
 
 import pickle
-from collections.abc import Callable, Sequence
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
-from itertools import count
+from itertools import chain, count
 from operator import call
 from typing import Any, Generic, TypeVar
 from uuid import uuid4
@@ -44,7 +47,7 @@ class Crew(Generic[Common]):
     ) -> list[Result]:
         """`[task(common, item) for item in items]`. `n_jobs` is for this machine's threads.
 
-        `report` is told the share of the items that is done.
+        `report` is told the share of the items that is done. The tasks' warnings are given here.
         """
         report(0)
         done = count(1)
@@ -62,10 +65,16 @@ class Crew(Generic[Common]):
             self._client.submit(_work, self._common, job, place, key=(name, place), priority=-place)
             for place in range(len(items))
         ]
-        results = {}
-        for future in finished(self._client, futures):
-            results[future.key] = pickle.loads(future.result())
-            report(next(done) / len(items))
+        results, said = {}, {}
+        try:
+            for future in finished(self._client, futures):
+                results[future.key], said[future.key] = pickle.loads(future.result())
+                report(next(done) / len(items))
+        finally:
+            for future in futures:  # or after an error, the others would run on
+                future.release()
+        for warning in dict.fromkeys(chain(*(said[future.key] for future in futures))):
+            warnings.warn_explicit(*warning)
         return [results[future.key] for future in futures]
 
     def _sent(self, value: Any) -> Any:
@@ -110,15 +119,46 @@ class _Parcel:
         return pickle.loads(self.data)
 
 
+class _Recorder:
+    """Of a worker's warnings. Filters are process-wide: first in sets them, last out lifts."""
+
+    def __init__(self) -> None:
+        self._lock, self._stack, self._holders = threading.Lock(), ExitStack(), 0
+        self._caught: list[warnings.WarningMessage] = []
+
+    @contextmanager
+    def recording(self) -> Iterator[list[tuple[Any, ...]]]:
+        """Gives a list, which afterwards holds the arguments for `warn_explicit`."""
+        said: list[tuple[Any, ...]] = []
+        with self._lock:
+            if not self._holders:
+                catching = warnings.catch_warnings(record=True, action="always")
+                self._caught = self._stack.enter_context(catching)
+            self._holders += 1
+        try:
+            yield said
+        finally:
+            with self._lock:
+                while self._caught:
+                    each = self._caught.pop(0)
+                    said.append((str(each.message), each.category, each.filename, each.lineno))
+                self._holders -= 1
+                if not self._holders:
+                    self._stack.close()
+
+
+_recorder = _Recorder()
+
+
 def _work(common: _Parcel, job: _Parcel, place: int) -> bytes:
     import cloudpickle
     from distributed import get_worker
 
     task, items = job.value
     runs: list[Any] = [partial(task, common.value, items[place])]
-    with single_blas_thread():
+    with single_blas_thread(), _recorder.recording() as said:
         # Inside a task of the pool, all else is serial: beside an idle task, a worker of one
         # thread keeps to one core.
         runs += [int] * (get_worker().state.nthreads == 1)
         result = parallel_map(lambda run: run(), runs, len(runs))[0]
-    return bytes(cloudpickle.dumps(result))
+    return bytes(cloudpickle.dumps((result, said)))

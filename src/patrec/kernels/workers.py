@@ -18,7 +18,14 @@ from patrec.errors import InputError
 from patrec.extras import require_extra
 from patrec.kernels.local_workers import local_cluster
 
-__all__ = ["active_client", "connected", "finished", "local_cluster"]
+__all__ = [
+    "active_client",
+    "computed",
+    "computing_client",
+    "connected",
+    "finished",
+    "local_cluster",
+]
 
 LOCAL = "local"
 _PATIENCE = 4  # seconds, for the scheduler to answer and for a first worker to join
@@ -70,7 +77,30 @@ def active_client() -> Any:
 
     Also None inside a worker's task, which would block its thread by waiting for further tasks.
     """
-    if (client := getattr(get_active_backend()[0], "client", None)) is None:
+    return _outside_tasks(getattr(get_active_backend()[0], "client", None))
+
+
+def computing_client(collection: Any) -> Any:
+    """The `Client` that would compute a Dask collection, if any; and None inside a task."""
+    from dask.base import get_scheduler
+
+    get = get_scheduler(collections=[collection])  # type: ignore[no-untyped-call]
+    return _outside_tasks(getattr(get, "__self__", None))
+
+
+def computed(collection: Any) -> Any:
+    """`collection.compute()`, which gives up as `finished` does."""
+    if (client := computing_client(collection)) is None:
+        return collection.compute()
+    future = client.compute(collection)
+    try:
+        return next(finished(client, [future])).result()
+    finally:
+        future.release()
+
+
+def _outside_tasks(client: Any) -> Any:
+    if not hasattr(client, "nthreads"):
         return None
     from distributed import get_worker
 

@@ -32,11 +32,11 @@ def steadied_moments(
     is_open = covariance != "diagonal" and max(map(len, grid)) > 1
     most = most_distinct(count, width) * is_open
     statistic = partial(_of_piece, n_classes, covariance, judged_places(count), most)
-    raw, judges, distinct = blocks.total(statistic)
+    raw, judges, are_many, distinct = blocks.total(statistic)
     if (standardised := raw.standardised(0)) is None:
         raise InputError("The values of a feature are too small to square. Use smaller units.")
     scaling, moments = standardised
-    if 0 < len(distinct.rows) <= most:
+    if not are_many and len(distinct.rows) <= most:
         X, labels = distinct.rows[:, :-1].copy(), distinct.rows[:, -1].astype(np.intp)
         return scaling, moments, setting_of_distinct(X, labels, scaling, moments, grid, n_jobs)
     X, labels, _ = judges.joined()
@@ -50,13 +50,14 @@ def steadied_moments(
 
 def _of_piece(
     n_classes: int, covariance: str, places: IntArray, most: int, piece: Piece
-) -> tuple[Moments, Picked, Distinct]:
+) -> tuple[Moments, Picked, bool, Distinct]:
     X, labels, _ = piece
     # Nearly always the first rows show that there are more than `most` different ones.
-    distinct = Distinct.of(np.column_stack([X[: 2 * most], labels[: 2 * most]]), most + 1)
-    if 0 < len(distinct.rows) <= most:
-        distinct = Distinct.of(np.column_stack([X, labels]), most + 1)
-    return Moments.of(X, labels, n_classes, covariance), piece.at(places), distinct
+    first = X[: 2 * most] + 0.0  # + 0 makes −0 a 0
+    are_many = not most or len({row.tobytes() for row in first}) > most
+    rows = slice(0 if are_many else None)
+    distinct = Distinct.of(np.column_stack([X[rows], labels[rows]]), most + 1)
+    return Moments.of(X, labels, n_classes, covariance), piece.at(places), are_many, distinct
 
 
 def _of_classes(is_wanted: IntArray, piece: Piece) -> Picked:

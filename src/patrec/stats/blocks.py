@@ -15,15 +15,16 @@ from patrec.arrays import Array, FloatArray, IntArray
 from patrec.errors import InputError
 from patrec.kernels.pool import blocks, single_blas_thread
 from patrec.kernels.tiles import read_only
+from patrec.kernels.workers import computed
 from patrec.limits import FAR
-from patrec.stats.lazy import is_lazy, lazy_rows
+from patrec.stats.folding import Folding
+from patrec.stats.lazy import is_lazy, lazy_rows, with_sizes
 from patrec.stats.validation import encode_labels, require
 
 Value = TypeVar("Value")
 
 _PIECE_CELLS, _FEWEST_IN_PIECE = 2**19, 4096  # so that copies are small, whatever a block's size
 _SAMPLE_CELLS, _SAMPLE_ROWS = 2**21, (2000, 50_000)
-_MERGED_AT_ONCE = 16
 
 
 class Piece(NamedTuple):
@@ -68,7 +69,8 @@ class Blocks:
     def __init__(self, estimator: Any, X: Any, reset: bool = True) -> None:
         rows, zeros = lazy_rows(X)
         validate_data(estimator, zeros, reset=reset)
-        self._X, self._y = _with_lengths(rows), None
+        self._X = _with_lengths(rows)
+        self._folding: Folding | None = None
         self._is_checked, self.classes = False, np.empty(0)
         require(len(self) > 0, "X has no rows. Pass some data.")
 
@@ -82,28 +84,30 @@ class Blocks:
     def weighted(self, weights: Any) -> Self:
         """Give each piece its rows' weights as y."""
         if weights is not None:
-            self._y = self._beside("sample_weight", weights).astype(np.float64)
-            least, most = self._y.min(), self._y.max()
+            weights = self._beside("sample_weight", weights).astype(np.float64)
+            least, most = weights.min(), weights.max()
             require(
-                bool(((least >= 0) & (most > 0) & (most < np.inf)).compute()),
+                bool(computed((least >= 0) & (most > 0) & (most < np.inf))),
                 "sample_weight must be finite and not negative, and some must be above 0.",
             )
+            self._folding = Folding(self._X, weights)
         return self
 
     def labelled(self, y: Any) -> Self:
         """Find the `classes`, and give each piece its rows' places among them as y."""
         require(y is not None, "This requires y to be passed, but the target y is None.")
         y = self._beside("y", y)
-        self.classes = self._fold(_classes_in, _union, y)
+        self.classes = Folding(y).fold(_classes_in, _union)
         numbered = partial(_numbered, self.classes)
-        self._y = y.map_blocks(numbered, meta=np.empty(0, np.intp), name=f"labels-{uuid4().hex}")
+        y = y.map_blocks(numbered, meta=np.empty(0, np.intp), name=f"labels-{uuid4().hex}")
+        self._folding = Folding(self._X, y)
         return self
 
     def total(self, statistic: Callable[[Piece], Value]) -> Value:
         """One pass: the sum of `statistic` over all pieces. Tuples are added place by place."""
-        arrays = [self._X] if self._y is None else [self._X, self._y]
+        self._folding = self._folding or Folding(self._X)
         of_block = partial(_of_block, statistic, not self._is_checked)
-        total: Value = self._fold(of_block, _added, *arrays)
+        total: Value = self._folding.fold(of_block, _added)
         self._is_checked = True
         return total
 
@@ -123,9 +127,9 @@ class Blocks:
         )
         hits = predicted == self._beside("y", y)
         if weights is None:
-            return float(hits.sum().compute() / len(self))
+            return float(computed(hits.sum()) / len(self))
         weights = self._beside("sample_weight", weights)
-        return float(((hits * weights).sum() / weights.sum()).compute())
+        return float(computed((hits * weights).sum() / weights.sum()))
 
     def _beside(self, name: str, values: Any) -> Any:
         """A Dask array with a value for each row, in the same blocks."""
@@ -145,21 +149,6 @@ class Blocks:
         )
         return values.rechunk((self._X.chunks[0],))
 
-    def _fold(self, of_block: Callable[..., Any], merge: Callable[..., Any], *arrays: Any) -> Any:
-        """Blockwise, so that Dask makes each block and its statistic in one task, and frees it."""
-        import dask.array as da
-
-        first, *others = arrays
-        parts = da.map_blocks(
-            partial(_boxed, of_block, merge, np.cumsum([0, *first.chunks[0]])),
-            first,
-            *(each.map_blocks(np.expand_dims, 1, new_axis=1, meta=first._meta) for each in others),
-            chunks=(1,) * first.ndim,
-            meta=np.empty((0,) * first.ndim, object),
-            name=f"statistics-{uuid4().hex}",
-        )
-        return parts.sum(keepdims=True, split_every={0: _MERGED_AT_ONCE}).compute().item().value
-
 
 class BlockScoring:
     """For a classifier whose `predict` is blockwise: `score` gathers no labels either."""
@@ -174,30 +163,6 @@ class BlockScoring:
         return blocks.share_right(self.predict(X), y, sample_weight)
 
 
-@dataclass(frozen=True)
-class _Box:
-    """A block's statistic, as one cell of an array that Dask can sum. Empty blocks have None."""
-
-    value: Any
-    merge: Callable[..., Any]
-
-    def __add__(self, other: "_Box") -> "_Box":
-        if self.value is None or other.value is None:
-            return other if self.value is None else self
-        return _Box(self.merge(self.value, other.value), self.merge)
-
-
-def _boxed(
-    of_block: Callable[..., Any],
-    merge: Callable[..., Any],
-    starts: IntArray,
-    *arrays: Array,
-    block_id: tuple[int, ...] = (),
-) -> Array:
-    value = of_block(int(starts[block_id[0]]), *arrays) if len(arrays[0]) else None
-    return np.full((1,) * arrays[0].ndim, _Box(value, merge), object)
-
-
 def _of_block(
     statistic: Callable[[Piece], Any], is_new: bool, start: int, X: Array, y: Any = None
 ) -> Any:
@@ -205,7 +170,7 @@ def _of_block(
         piece = Piece(read_only(np.asarray(X[rows], np.float64)), None, start + rows.start)
         if is_new:
             _require_finite(piece)
-        return statistic(piece if y is None else piece._replace(y=y[rows, 0]))
+        return statistic(piece if y is None else piece._replace(y=y[rows]))
 
     size = max(_PIECE_CELLS // X.shape[1], _FEWEST_IN_PIECE)
     with single_blas_thread():
@@ -241,7 +206,7 @@ def _require_finite(piece: Piece) -> None:
 
 
 def _with_lengths(array: Any) -> Any:
-    return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
+    return with_sizes(array) if np.isnan(array.shape).any() else array
 
 
 def _classes_in(start: int, y: Array) -> Array:

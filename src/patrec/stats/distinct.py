@@ -21,7 +21,7 @@ class Distinct:
 
     @classmethod
     def of(cls, X: FloatArray, most: int) -> Self:
-        return cls(np.unique(X + 0.0, axis=0)[:most], most)  # + 0 makes −0 a 0
+        return cls(np.unique(X + 0.0, axis=0)[:most] if len(X) else X.copy(), most)  # −0 + 0 is 0
 
     def __add__(self, other: Self) -> Self:
         return self.of(np.vstack([self.rows, other.rows]), self.most)

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from patrec.arrays import Array
 from patrec.errors import InputError
 from patrec.kernels.pool import single_blas_thread
+from patrec.kernels.workers import computed
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,9 +54,26 @@ def lazy_rows(X: Any) -> tuple[Any, Any]:
             "Make one feature a column, by X[:, None]."
         )
     if np.isnan(X.shape[1]):
-        X = X.copy().compute_chunk_sizes()
+        X = with_sizes(X)
     zeros = np.zeros((1, X.shape[1]))
     return X.rechunk({1: -1}), zeros if names is None else pd.DataFrame(zeros, columns=names)
+
+
+def with_sizes(array: Any) -> Any:
+    """As `compute_chunk_sizes`, which would change the array, and wait for ever for workers."""
+    axes = range(array.ndim)
+    shapes = array.map_blocks(
+        lambda block: np.reshape(block.shape, (1,) * block.ndim + (-1,)),
+        chunks=(*(1 for _ in axes), array.ndim),
+        new_axis=array.ndim,
+        meta=np.empty((0,) * (array.ndim + 1), int),
+    )
+    shapes = computed(shapes)
+    sizes = [
+        np.moveaxis(shapes[..., axis], axis, 0).reshape(shapes.shape[axis], -1) for axis in axes
+    ]
+    chunks = tuple(tuple(each[:, 0].tolist()) for each in sizes)
+    return type(array)(array.dask, array.name, chunks, meta=array._meta)
 
 
 def blockwise(method: Function) -> Function:
