@@ -23,10 +23,14 @@ from patrec import InputError
 from patrec.classify import (
     KNN,
     SVM,
+    FisherDiscriminant,
     FuzzyClassifier,
     GaussianBayes,
     HoKashyap,
+    LeastSquares,
+    Logistic,
     Perceptron,
+    PiecewiseLinear,
     TunedSVM,
 )
 from patrec.cluster import ISODATA, CMeans, FuzzyCMeans, GaussianCMeans
@@ -155,6 +159,31 @@ def test_regions_meet_halfway_between_two_neighbours():
     assert first == before != after == second
 
 
+@pytest.mark.parametrize("limits", [(-3, 3), [(-9, 1), (2, 4)]])
+@pytest.mark.parametrize("name", ["decision_regions", "discriminant_lines", "discriminant_planes"])
+def test_the_given_limits_are_drawn(name, limits):
+    three = [[0, 0], [1, 1], [-1, 1]]
+    ax = getattr(plots, name)(
+        Perceptron().fit(three, [1, 2, 3]),
+        three,
+        limits=limits,
+        ax=plots.blank_axes(projection="3d" if "planes" in name else None),
+    )
+    assert np.allclose([ax.get_xlim(), ax.get_ylim()], limits)
+
+
+@pytest.mark.parametrize("limits", [3, (3, -3), (0, np.inf), "wide", [(0, 1)] * 3, [(0, 1), 2]])
+def test_limits_that_are_no_ranges_are_refused(limits):
+    with pytest.raises(InputError, match="limits must"):
+        draw(plots.decision_regions, KNN(1).fit(X, y), X, limits=limits)
+
+
+def test_classes_beyond_the_limits_are_not_named_within_them():
+    row, names = np.c_[np.arange(20), np.zeros(20)], list("abcdefghijklmnopqrst")
+    ax = draw(plots.decision_regions, KNN(1).fit(row, names), row, names, limits=(-0.5, 2.5))
+    assert [text.get_text() for text in ax.texts] == ["a", "b", "c"]
+
+
 def test_a_recognizer_has_uncertain_and_unknown_regions(model):
     ax = draw(plots.decision_regions, model, X, y)
     assert list(keys(ax)) == ["air", "gas", "smoke", "uncertain", "unknown"]
@@ -186,6 +215,22 @@ def test_discriminant_lines_are_where_the_functions_are_zero():
     for at, (line, arrow) in enumerate(zip(ax.lines[-3:], ax.texts, strict=True)):
         assert np.allclose(linear.discriminants(line.get_xydata())[:, at], 0, atol=1e-8)
         assert linear.discriminants([arrow.xy])[0, at] > 0
+
+
+@pytest.mark.parametrize(
+    "method", [FisherDiscriminant, HoKashyap, LeastSquares, Logistic, Perceptron, SingleLayer]
+)
+def test_the_line_of_two_classes_is_where_the_answer_changes(method):
+    apart = X + 3 * (y == "gas")[:, None] * [1, 0]
+    linear = method().fit(apart, y == "gas")
+    arrow = draw(plots.discriminant_lines, linear, apart).texts[0]
+    start, nudge = np.array(arrow.xyann), 0.01 * np.subtract(arrow.xy, arrow.xyann)
+    assert linear.predict([start - nudge, start + nudge]).tolist() == [False, True]
+
+
+def test_the_pieces_of_a_class_are_not_drawn_as_classes():
+    with pytest.raises(InputError, match="6 functions for 3 classes"):
+        draw(plots.discriminant_lines, PiecewiseLinear(2).fit(X, y), X, y)
 
 
 def test_the_arrows_of_a_linear_svm_point_to_the_class_named_first():
@@ -223,6 +268,8 @@ def test_the_last_step_answers_as_the_model_does_and_leaves_it_alone(method, n_c
 def test_steps_need_a_trace_and_must_exist():
     with pytest.raises(InputError, match="trace=True"):
         draw(plots.decision_regions, CMeans(2).fit(X), X, step=0)
+    with pytest.raises(InputError, match="Take a method that iterates"):
+        draw(plots.training_curve, LeastSquares(trace=True).fit(X, y))
     with pytest.raises(InputError, match="step must be a whole number from 0 to"):
         draw(plots.training_curve, CMeans(2, trace=True).fit(X), step=999)
 

@@ -148,6 +148,8 @@ def tag(
     dpi, taken = ax.figure.dpi, np.empty((0, 4))
     frame = ax.bbox.get_points()
     for point, name, colour in zip(points, shortened(names, most), colours, strict=True):
+        if not ax.viewLim.contains(*point):
+            continue
         half = np.array([width_of(name) * EM * SMALL / 2 + 0.03, 0.095]) * dpi
         for shift in 0, 2, -2:
             middle = ax.transData.transform(point) + np.array([0, shift * half[1]])

@@ -191,7 +191,8 @@ def step_among(step: Any, count: int) -> int:
 def history_to(model: Any, step: Any) -> list[dict[str, Any]]:
     """The model's steps, up to and including this one."""
     history = list(getattr(model, "history_", None) or ())
-    remedy = "Fit it with trace=True" if hasattr(model, "trace") else "Leave step out"
+    is_untraced = not getattr(model, "trace", True)
+    remedy = "Fit it with trace=True" if is_untraced else "Take a method that iterates"
     require(bool(history), f"This {type(model).__name__} has kept no steps. {remedy}.")
     return history[: step_among(step, len(history)) + 1]
 

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-untyped]
 
 from patrec.arrays import FloatArray
+from patrec.classify import Logistic
 from patrec.classify.linear import sides_of_planes
 from patrec.drawing.canvas import axes, finished, legend
 from patrec.drawing.lettering import SMALL, plain, short, shortened
@@ -24,10 +25,16 @@ _MOST_PLANES = 10
 
 
 def discriminant_lines(
-    model: Any, X: Any, y: Any = None, *, step: int | None = None, ax: Axes | None = None
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    limits: Any = None,
+    step: int | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """The lines d(x) = 0 of a linear classifier of two features. Arrows point to where d > 0."""
-    plane, weights, names, styles, note = _prepared(model, X, y, step, (2,))
+    plane, weights, names, styles, note = _prepared(model, X, y, limits, step, (2,))
     ax = axes(ax)
     entries = scatter(ax, plane.points, plane.shown.labels)
     spans = np.diff(plane.limits).ravel()
@@ -47,10 +54,16 @@ def discriminant_lines(
 
 
 def discriminant_planes(
-    model: Any, X: Any, y: Any = None, *, step: int | None = None, ax: Axes | None = None
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    limits: Any = None,
+    step: int | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """On 3-D axes: the planes d(x) = 0 among three features, or each d(x) as a height over two."""
-    plane, weights, names, styles, note = _prepared(model, X, y, step, (2, 3))
+    plane, weights, names, styles, note = _prepared(model, X, y, limits, step, (2, 3))
     points, limits, titles = plane.points, plane.limits, plane.names
     if len(limits) == 3:
         faces = [_section(each, limits) for each in weights]
@@ -73,13 +86,13 @@ def discriminant_planes(
             space.add_collection3d(Poly3DCollection([face], **look))
     space.set(xlim=limits[0], ylim=limits[1], zlim=limits[2])
     for axis, title in zip((space.xaxis, space.yaxis, space.zaxis), titles, strict=True):
-        axis.set_major_locator(MaxNLocator(4))
+        axis.set_major_locator(MaxNLocator(4, prune="both"))
         axis.set_tick_params(labelsize=SMALL, pad=0)
         axis.set_label_text(short(title, 22), **plain(title, size=SMALL))
         axis.labelpad = 2
     space.set_box_aspect(None, zoom=0.9)
     if len(plane.limits) == 3:  # by the finished model, so that all steps share the view
-        space.view_init(*_along(np.atleast_2d(model.coef_)[0] * np.diff(limits).ravel()))
+        space.view_init(*_along(_weights(model)[0, :-1] * np.diff(limits).ravel()))
     if said := " ".join(filter(None, [plane.shown.note, note])):
         space.text2D(0.5, 0.98, said, ha="center", transform=space.transAxes, **plain(size=SMALL))
     legend(space, entries)
@@ -98,7 +111,7 @@ def _along(normal: FloatArray) -> tuple[float, float]:
 
 
 def _prepared(
-    model: Any, X: Any, y: Any, step: int | None, widths: tuple[int, ...]
+    model: Any, X: Any, y: Any, limits: Any, step: int | None, widths: tuple[int, ...]
 ) -> tuple[Plane, FloatArray, list[str], list[int], str]:
     fitted(model, ["coef_"], "a linear classifier (try decision_regions)")
     fitted(model, ["classes_"], "a linear classifier")
@@ -108,17 +121,34 @@ def _prepared(
         f"This plot takes a model that is linear in {' or '.join(map(str, widths))} features, and "
         f"this one has {width:,} weights. Try decision_regions.",
     )
-    plane = Plane.of(model, Shown.of(X, y, model.classes_), most=width, margin=0.2)
+    shown = Shown.of(X, y, model.classes_)
+    plane = Plane.of(model, shown, most=width, margin=0.2, limits=limits)
     require(len(plane.columns) == width, "X must hold numbers.")
     return plane, *_functions(at_step(model, step), as_borders=True)
 
 
+def _weights(model: Any) -> FloatArray:
+    """A row for each function: its weights for the features as they are given, and its constant."""
+    coef, intercept = np.atleast_2d(model.coef_), model.intercept_
+    if isinstance(model, Logistic):
+        coef = coef / model.scaling_.scale
+        intercept = intercept - coef @ model.scaling_.mean
+    return np.asarray(np.c_[coef, intercept])
+
+
 def _functions(model: Any, as_borders: bool) -> tuple[FloatArray, list[str], list[int], str]:
     """Each function's weights and constant, its name and its style; and a note on the rest."""
-    weights, count = np.c_[np.atleast_2d(model.coef_), model.intercept_], len(model.classes_)
+    weights, count = _weights(model), len(model.classes_)
     classes, places = shortened(model.classes_, 10), places_of(model.classes_).tolist()
     scheme: Any = getattr(model, "scheme", "ovo" if hasattr(model, "support_") else "argmax")
     sides = sides_of_planes(scheme, count)
+    if len(weights) == count == 2:  # a function for each class, where others keep the difference
+        weights = np.diff(weights, axis=0)
+    require(
+        len(weights) == len(sides),
+        f"This {type(model).__name__} has {len(weights)} functions for {count} classes, so they "
+        "are not the borders of the classes. Try decision_regions.",
+    )
     if hasattr(model, "support_") and count > 2:  # an SVM's are positive for the first class
         weights = -weights
     if as_borders and scheme == "argmax" and count > 2:  # two classes meet where theirs are equal

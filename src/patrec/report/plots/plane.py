@@ -26,7 +26,13 @@ class Plane:
 
     @classmethod
     def of(
-        cls, model: Any, shown: Shown, features: Any = None, most: int = 2, margin: float = 0.1
+        cls,
+        model: Any,
+        shown: Shown,
+        features: Any = None,
+        most: int = 2,
+        margin: float = 0.1,
+        limits: Any = None,
     ) -> Self:
         require(not shown.are_recordings, "This plot takes a table, not recordings.")
         table, known = shown.X, list(getattr(model, "feature_names_in_", ()))
@@ -55,10 +61,8 @@ class Plane:
             f"This plot takes up to {most} different columns of numbers.",
         )
         points = numbers(table.iloc[:, columns], "X")
-        low, high = quantiles(points, [0, 1])
-        require(np.isfinite(low).all(), "A column to be drawn has no readings.")
-        pad = np.where(high > low, margin * (high - low), 0.5 + 0.01 * abs(low))
-        return cls(shown, table, columns, points, np.c_[low - pad, high + pad], bool(known))
+        box = _around(points, margin) if limits is None else _given(limits, len(columns))
+        return cls(shown, table, columns, points, box, bool(known))
 
     @property
     def names(self) -> list[str]:
@@ -97,3 +101,20 @@ class Plane:
         legend(ax, entries)
         finished(ax, min(4.2 * up / across, 4.2) if is_true else 3.4)
         return tag_classes(ax, np.nan_to_num(self.points), self.shown.labels)
+
+
+def _around(points: FloatArray, margin: float) -> FloatArray:
+    """A handful of samples gets more room: their borders lie far from them."""
+    low, high = quantiles(points, [0, 1])
+    require(np.isfinite(low).all(), "A column to be drawn has no readings.")
+    pad = np.where(high > low, max(margin, 2 / len(points)) * (high - low), 0.5 + 0.01 * abs(low))
+    return np.asarray(np.c_[low - pad, high + pad])
+
+
+def _given(limits: Any, count: int) -> FloatArray:
+    box = numbers(limits, "limits")
+    require(
+        box.shape in ((2,), (count, 2)) and (np.diff(box) > 0).all(),
+        f"limits must be (low, high), or one such pair for each of the {count} axes.",
+    )
+    return np.broadcast_to(box, (count, 2)).copy()

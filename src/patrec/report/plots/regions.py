@@ -36,14 +36,15 @@ def decision_regions(
     y: Any = None,
     *,
     features: Any = None,
+    limits: Any = None,
     step: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Where a classifier or clusterer gives each answer, under the samples.
 
     It adds what the model has: uncertain and unknown regions, centres, support vectors and margins.
-    Of more than two columns it draws two `features`, and holds the others at their medians. `step`
-    is a place in `history_`.
+    Of more than two columns it draws two `features`, and holds the others at their medians.
+    `limits` is (low, high) for both axes, or a pair for each. `step` is a place in `history_`.
     """
     fitted(model, ["predict", "labels_"], "a fitted classifier or clusterer")
     require(
@@ -52,7 +53,8 @@ def decision_regions(
     )
     then, classes = at_step(model, step), getattr(model, "classes_", None)
     rejects = hasattr(model, "decide") or hasattr(model, "status")
-    plane = Plane.of(model, Shown.of(X, y, classes), features, margin=0.25 if rejects else 0.1)
+    shown, margin = Shown.of(X, y, classes), 0.25 if rejects else 0.1
+    plane = Plane.of(model, shown, features, margin=margin, limits=limits)
     require(len(plane.columns) == 2, "Decision regions need two columns of numbers.")
     own = plane.table if plane.by_name else plane.table.to_numpy()
     if not hasattr(then, "predict"):
@@ -194,9 +196,8 @@ def _margins(ax: Axes, model: Any, plane: Plane) -> Entries:
     entries: Entries = []
     if len(vectors):
         some = vectors[:: -(-len(vectors) // _MOST_RINGS)]
-        ring = ax.plot(*some.T, "o", ms=10 if len(some) < 60 else 7, mfc="none", mec=INK, mew=0.7)[
-            0
-        ]
+        size = 10 if len(some) < 60 else 7
+        ring = ax.plot(*some.T, "o", ms=size, mfc="none", mec=INK, mew=0.7)[0]
         share = f"{len(some):,} of " * (len(some) < len(vectors))
         entries.append((ring, f"{share}{len(vectors):,} support vectors"))
     if len(model.classes_) == 2 and plane.table.shape[1] <= 100:
