@@ -113,6 +113,12 @@ def follow_the_commands(done, text):
     assert accuracies == [row(text, name)[3] for name in ("as trained", "with 10 labels")]
 
 
+def check_gradual_drift(page):
+    correct = [int(each) for each in re.findall(r"Month \d+: (\d+)% correct", page)]
+    assert correct[0] > 90 > 10 > correct[-1]
+    assert sum(10 < each < 90 for each in correct) >= 3
+
+
 @pytest.mark.parametrize("name", DEMOS)
 def test_the_page_shows_the_known_results_and_its_sliders_work(name, tmp_path, visit, monkeypatch):
     done = run_demo(name, tmp_path)
@@ -131,6 +137,8 @@ def test_the_page_shows_the_known_results_and_its_sliders_work(name, tmp_path, v
                 pictures.append(slider.locator("svg:visible").first.screenshot())
             assert pictures[0] != pictures[1]
     globals()[f"check_{name}"](text)
+    if name == "nose":
+        check_gradual_drift(done.page.read_text("utf-8"))
     if done.commands:
         monkeypatch.chdir(tmp_path)
         follow_the_commands(done, text)

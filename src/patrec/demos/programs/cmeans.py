@@ -21,7 +21,9 @@ TWENTY = np.c_[
 TEN = np.c_[[0, 1, 1, 0, 3, 4, 3, 3, 4, 4], [0, 0, 1, 1, 0, 0, 2, 3, 3, 4]]
 START = "first"  # the first c samples are the first centres
 MEANS, DEVIATION, SAMPLES_EACH = np.array([(0, 0), (3, 2)]), 1.0, 400
-PHOTO = load_sample_image("flower.jpg")[::2, ::2]  # or np.asarray(PIL.Image.open("yours.jpg"))
+# Your own: np.asarray(PIL.Image.open("yours.png").convert("RGB"))
+PHOTO = load_sample_image("flower.jpg")[::2, ::2]
+CREDIT = "scikit-learn's flower: flickr.com/photos/vultilion, CC BY 2.0."
 
 
 def points(centres: Any) -> str:
@@ -64,7 +66,6 @@ def normal_samples(page: Page) -> None:
     classes = match_clusters(y, model.labels_)  # the test set has no say in this
     wrong = np.array([classes[cluster] for cluster in model.predict(X_test)]) != y_test
     low, high = share_interval(wrong)
-    gap = np.linalg.norm(MEANS[0] - MEANS[1]) / DEVIATION
 
     page.section("Normal samples, and the error rate")
     page.text(
@@ -72,16 +73,15 @@ def normal_samples(page: Page) -> None:
         f"reference and {len(X_test)} for the test. C-means sees no labels. Each cluster is then "
         "named after a class, and a test sample goes to the nearest centre."
     )
-    page.key_figures(
-        {
-            "Test error": (f"{wrong.mean():.1%}", f"95% interval {low:.1%} to {high:.1%}"),
-            "Bayes error": (
-                f"{norm.cdf(-gap / 2):.1%}",
-                f"Φ(−Δ/2), Δ = {gap:.2f}: the least on average",
-            ),
-            "Passes": (model.n_iter_, f"to {points(model.cluster_centers_.round(2))}"),
-        }
-    )
+    figures: dict[str, Any] = {
+        "Test error": (f"{wrong.mean():.1%}", f"95% interval {low:.1%} to {high:.1%}"),
+        "Passes": (model.n_iter_, f"to {points(model.cluster_centers_.round(2))}"),
+    }
+    if len(MEANS) == 2:
+        gap = np.linalg.norm(MEANS[0] - MEANS[1]) / DEVIATION
+        formula = f"Φ(−Δ/2), Δ = {gap:.2f}: the least on average"
+        figures["Bayes error"] = f"{norm.cdf(-gap / 2):.1%}", formula
+    page.key_figures(figures)
     show_passes(page, model, X)
     errors = plots.sample_map(X_test, y_test, method="none", marked=wrong, ax=blank_axes())
     page.figure(errors, f"The test set by its true classes. The {wrong.sum()} errors are ringed.")
@@ -106,7 +106,7 @@ def image(page: Page) -> None:
         "Each pixel is a sample, whose features are its colour and its position. Each class is "
         "painted in its mean colour."
     )
-    page.figure(picture(PHOTO), "scikit-learn's flower: flickr.com/photos/vultilion, CC BY 2.0.")
+    page.figure(picture(PHOTO), CREDIT)
     page.figure(picture(found.image()), f"The {len(found.sizes)} classes that were found unaided.")
     page.slider(
         (

@@ -14,7 +14,7 @@ from patrec.report import Page, plots
 from patrec.report.plots import blank_axes
 
 KNOWN, STRANGER = ("ethanol", "acetone", "ammonia", "toluene"), "smoke"
-NOSE = NoseSimulator((*KNOWN, STRANGER), classes=KNOWN, drift=0.3)
+NOSE = NoseSimulator((*KNOWN, STRANGER), classes=KNOWN, selectivity=0.3, noise=0.03, drift=0.2)
 MONTHS, LABELS = 12, 10
 
 
@@ -95,7 +95,8 @@ def drift(page: Page, model: patrec.Recognizer, first: patrec.Dataset) -> None:
         ax.set(xlabel="first principal axis", ylabel="second principal axis")
         ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
         for name, marker in zip(table, "os^D", strict=True):
-            curves.plot(100 * table[name][: month + 1], marker=marker, markersize=4, label=name)
+            curves.plot(100 * table[name], marker=marker, markersize=4, label=name)
+        curves.axvline(month, color="0.85", linewidth=8, zorder=0)
         curves.set(xlim=(-0.5, MONTHS + 0.5), ylim=(-5, 105), xlabel="month", ylabel="% of sniffs")
         curves.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
         said = ", ".join(f"{share:.0%} {name}" for name, share in table.iloc[month].items())
@@ -137,9 +138,8 @@ def main(program: Path) -> Path:
     table = pd.DataFrame({name: outcome(each, test) for name, each in models.items()}).T
     page.section("Recalibrate")
     page.text(
-        f"In month {MONTHS} the model is given {len(aged.X)} new sniffs, "
-        f"and picks the {LABELS} that "
-        f"are most worth labelling. It is tested on {len(test.X)} others, from the days after."
+        f"In month {MONTHS} the model is given {len(aged.X)} new sniffs, and picks the {LABELS} "
+        f"that are most worth labelling. It is tested on {len(test.X)} others, from the days after."
     )
     page.table(table, formats=dict.fromkeys(table.columns, ".1%"))
 
@@ -158,8 +158,8 @@ def main(program: Path) -> Path:
     page.section("What to try next").bullets(
         [
             "Train on days from several months. How long does that model last?",
-            "Give NoseSimulator selectivity=0.1, so that the gases are more alike.",
-            'Give it failures=[patrec.demos.Failure("S3", day=100)], and read the alarm.',
+            "Lower the selectivity to 0.1, so that the gases are more alike.",
+            'Give NOSE failures=[patrec.demos.Failure("S3", day=100)], and read the alarm.',
         ]
     )
     page.section("The program").code(program.read_text("utf-8"), f"python {program.name}")

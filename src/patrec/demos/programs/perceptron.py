@@ -12,7 +12,7 @@ from patrec.report import Page, plots
 from patrec.report.plots import blank_axes
 
 SAMPLES, CLASSES = [(0, 0), (1, 1), (-1, 1)], [1, 2, 3]
-RHO = 1.0
+RHO, LIMITS = 1.0, (-3, 3)
 CENTRES, SPREAD = [(1, -1.5), (3.5, 2.5), (-1.5, 2.5)], 0.7  # of the simulated clouds
 
 
@@ -26,7 +26,7 @@ def exercise(page: Page) -> None:
         (step["epoch"], step["sample"]): np.c_[step["coef"], step["intercept"]]
         for step in model.history_
     }
-    weights, rows = np.zeros((len(model.classes_), 3)), []
+    weights, rows = np.zeros((len(model.coef_), 3)), []
     for epoch in range(1, min(model.n_iter_, 10) + 1):
         for number, sample in enumerate(SAMPLES):
             row = {"pass": epoch, "x": vector([*sample, 1]), "class": CLASSES[number]}
@@ -47,10 +47,11 @@ def exercise(page: Page) -> None:
         (
             (
                 [
-                    plots.decision_regions(model, SAMPLES, CLASSES, step=step, ax=blank_axes()),
-                    plots.discriminant_planes(
-                        model, SAMPLES, CLASSES, step=step, ax=blank_axes(projection="3d")
-                    ),
+                    draw(model, SAMPLES, CLASSES, limits=LIMITS, step=step, ax=ax)
+                    for draw, ax in [
+                        (plots.decision_regions, blank_axes()),
+                        (plots.discriminant_planes, blank_axes(projection="3d")),
+                    ]
                 ],
                 f"After {vector(SAMPLES[number])} in pass {epoch}: "
                 f"{', '.join(map(vector, weights))}. A class has the region where its plane "
@@ -112,9 +113,8 @@ def main(program: Path) -> Path:
         {
             "Augment": "x = (x₁, x₂, 1), so that the bias is the last weight",
             "Decide": "dᵢ(x) = wᵢ·x, and the class with the largest wins",
-            "Correct": "for x of class i, every other class m with dₘ(x) ≥ dᵢ(x) gets wₘ ← "
-            "wₘ − ρx; "
-            "if there was one, wᵢ ← wᵢ + ρx",
+            "Correct": "for x of class i, every other class m with dₘ(x) ≥ dᵢ(x) gets "
+            "wₘ ← wₘ − ρx; if there was one, wᵢ ← wᵢ + ρx",
             "Stop": "after a pass with no correction",
         }
     )

@@ -34,7 +34,7 @@ def by_hand(page: Page) -> None:
         }
     )
     page.figure(
-        plots.decision_regions(model, POINTS, SIDES, ax=blank_axes()),
+        plots.decision_regions(model, POINTS, SIDES, limits=(-2, 6), ax=blank_axes()),
         "Only the ringed samples, the support vectors, hold the boundary.",
     )
     table = pd.DataFrame({"x₁": POINTS[:, 0], "x₂": POINTS[:, 1], "y": SIDES, "α": alphas})
