@@ -115,8 +115,8 @@ class Mender:
         elif figure and figure.is_ambiguous():
             cause = ", whose mark may stand for decimals or thousands"
         return (
-            f"{cause}. Write a plain number such as 1234{self.decimal}5, empty the cell, "
-            "or --ignore the column."
+            f"{cause}. Write a plain number such as 1234{self.decimal}5, or empty the cell. "
+            "In training, you can also --ignore the column."
         )
 
     def _remark(self, remark: str, name: str) -> None:
