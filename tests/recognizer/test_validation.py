@@ -87,3 +87,11 @@ def test_noise_is_called_chance():
     ):
         Recognizer().fit(X[["b", "c", "d"]], Y)
     assert Recognizer().fit(X, Y).notes_ == []
+
+
+def test_two_groups_that_are_both_recognised_are_too_few_but_not_called_guesswork():
+    y = np.tile([0, 1], 40)
+    X = np.random.default_rng(0).normal(10 * y[:, None], size=(80, 3))
+    model = Recognizer("gaussian").fit(X, y, groups=np.repeat(["may", "june"], 40))
+    assert model.validation_.scores.accuracy == 1
+    assert [note[-20:] for note in model.notes_ if "chance" in note] == ["Collect more groups."]

@@ -139,12 +139,14 @@ def trial_notes(
     counts = np.bincount(truth, minlength=len(classes))
     found = np.bincount(truth, truth == rule.best(trial.posteriors), len(classes))
     by_chance = counts.max() / len(truth)
-    if (
-        len(classes) > 1
-        and rule.is_plain
-        and rule.priors is None
-        and scores.accuracy_interval[0] <= by_chance
-    ):
+    is_comparable = len(classes) > 1 and rule.is_plain and rule.priors is None
+    is_unproven = is_comparable and scores.accuracy_interval[0] <= by_chance
+    if is_unproven and split.kind == "groups" and found.sum() / len(truth) > (3 + by_chance) / 4:
+        yield (
+            "The held-out groups were recognised well, but so few say little about the next: the "
+            f"interval reaches down to chance, {by_chance:.1%}. Collect more groups."
+        )
+    elif is_unproven:
         yield (
             "The accuracy is not clearly above chance: always answering "
             f'"{classes[counts.argmax()]}" gets {by_chance:.1%}. Collect more '
