@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from patrec.recognizer import Recognizer
     from patrec.store import load, save
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["DataNote", "Dataset", "InputError", "Recognizer", "load", "read", "save"]
 
 # Imported on first use, so that `patrec --help` does not wait for scikit-learn.
