@@ -8,7 +8,11 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import make_circles
 
 from patrec import InputError, Recognizer, load, save
+from patrec.classify import Perceptron
+from patrec.decide.rule import status_ranks
+from patrec.program import run
 from patrec.recognizer.drift import pick
+from patrec.recognizer.lowering import lower
 
 NEARLY = np.resize([1.04, 0.96], 8)
 
@@ -202,3 +206,13 @@ def test_a_class_that_is_added_is_not_rejected_by_the_former_method(sniff):
     model = Recognizer("cover").fit(*sniff(200, 0))
     later = model.recalibrated(*sniff(100, 1, range(5)))
     assert (later.decide(sniff(40, 2, [4])[0])["decision"] == 4).mean() > 0.8
+
+
+@pytest.mark.parametrize("gases", [range(4), range(5)])
+def test_a_program_keeps_the_rule_of_a_recalibrated_method(sniff, gases):
+    model = Recognizer(Perceptron("ovr", max_iter=20), unknown_rate=0).fit(*sniff(200, 0))
+    later = model.recalibrated(*sniff(150, 1, gases, drift=0.3))
+    X = np.random.default_rng(0).uniform(1, 3, (40, 8))
+    ranks = status_ranks(later.ensemble_.statuses(X, 1), len(X))
+    assert ranks.any()
+    assert (run(lower(later), X)["status"][:, 0] >= ranks).all()

@@ -16,7 +16,7 @@ def recalibrated(model: Recalibrated, row: Row, judges: bool) -> Estimate:
     if model.relearned.all():
         posteriors, typicality, _ = Blend(model.fresh, judges).estimate(row)
         return Estimate(posteriors.times(model.doubt.T), typicality)
-    former, was_typical, _ = _by_former(model, row, True)
+    former, was_typical, status = _by_former(model, row, True)
     fresh, is_typical, _ = Blend(model.fresh, True).estimate(row)
     rival = was_typical * 2 * (former * ~model.relearned).reduce("sum") + drift._NEAR
     square = is_typical * is_typical
@@ -25,7 +25,9 @@ def recalibrated(model: Recalibrated, row: Row, judges: bool) -> Estimate:
     posteriors = claimed.times(model.doubt.T) + (1 - share).at_least(0) * former
     is_claimed = (fresh * model.relearned).reduce("sum") > 0.5
     typicality = (is_typical * is_claimed).at_least(was_typical * (share < 0.5))
-    return Estimate(shares(posteriors), typicality)
+    is_relearned = vector(model.relearned)[posteriors.reduce("argmax")]
+    status = where(is_relearned, 0, status) if model.rejecting else status
+    return Estimate(shares(posteriors), typicality, status)
 
 
 def _by_former(model: Recalibrated, row: Row, judges: bool) -> Estimate:
@@ -45,7 +47,10 @@ def _by_former(model: Recalibrated, row: Row, judges: bool) -> Estimate:
         posteriors = votes.times(np.eye(len(classes))[:, model.columns])
     is_unchecked = vector(np.isin(classes, model.unchecked))[posteriors.reduce("argmax")]
     as_answered = (parts * typicalities).reduce("sum")
-    return Estimate(posteriors, where(is_unchecked, as_answered, typicalities.reduce("max")))
+    status = join(each.status for each in answers).reduce("min") if model.rejecting else vector(0)
+    return Estimate(
+        posteriors, where(is_unchecked, as_answered, typicalities.reduce("max")), status
+    )
 
 
 def _corrected(correction: Correction, row: Row) -> Row:
