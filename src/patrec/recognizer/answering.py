@@ -37,10 +37,16 @@ class Judgement(NamedTuple):
 def judgement_of(model: "Recognizer", intake: Intake, fuse: Any) -> Judgement:
     features, posteriors, typicalities = intake.estimate(model)
     estimates = Estimates(posteriors, typicalities, intake.statuses(model, features))
+    return fused(model, Judgement(features, typicalities, estimates, None), fuse)
+
+
+def fused(model: "Recognizer", judgement: Judgement, fuse: Any) -> Judgement:
+    """A judgement of samples, as one of the objects that `fuse` names, if it does."""
     if fuse is None:
-        return Judgement(features, typicalities, estimates, None)
-    objects = Objects.of(fuse, len(features))
-    return Judgement(features, typicalities, objects.fused(estimates, model.mixed_rule), objects)
+        return judgement
+    objects = Objects.of(fuse, len(judgement.features))
+    estimates = objects.fused(judgement.estimates, model.mixed_rule)
+    return judgement._replace(estimates=estimates, objects=objects)
 
 
 def decisions_of(
@@ -82,7 +88,13 @@ def scores_of(
     model: "Recognizer", intake: Intake, y: Any, groups: Any, times: Any, fuse: Any
 ) -> tuple[Scores, list[str]]:
     """The result of `Recognizer.evaluate`, and the notes on it."""
-    features, typicalities, estimates, objects = judgement_of(model, intake, fuse)
+    return judged_scores(model, intake, judgement_of(model, intake, fuse), y, groups, times)
+
+
+def judged_scores(
+    model: "Recognizer", intake: Intake, judgement: Judgement, y: Any, groups: Any, times: Any
+) -> tuple[Scores, list[str]]:
+    features, typicalities, estimates, objects = judgement
     notes = intake.alarm(model, features, typicalities)
     truth = as_trained(label_array(y, len(features)), model.classes_)
     units, moments = group_numbers(groups, len(truth)), time_numbers(times, len(truth))
