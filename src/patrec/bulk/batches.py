@@ -18,7 +18,7 @@ from patrec.kernels.pool import blocks
 from patrec.recognizer import Recognizer
 from patrec.recognizer.recordings.cutting import Cutting
 
-_CELLS = 2**21  # of features and posteriors, or of windows, in one batch
+_CELLS = 2**20  # of features and posteriors, or of windows, in one batch
 
 
 class Batch(NamedTuple):
@@ -70,7 +70,7 @@ def batches_of(model: Recognizer, pieces: Iterable[Dataset], skipped: int = 0) -
 
 def fused_batches(model: Recognizer, pieces: Iterable[Dataset], size: int) -> Iterator[Batch]:
     """Each has all the samples of its objects."""
-    for data, places in regrouped(pieces, lambda data: pd.Series(data.groups), size // 4):
+    for data, places in regrouped(pieces, lambda data: pd.Series(data.groups), size // 2):
         objects = pd.Series(data.groups)
         if window_of(model):  # rows that were not neighbours in the input are of different runs
             starts = (np.diff(places, prepend=0) != 1) | (objects != objects.shift())

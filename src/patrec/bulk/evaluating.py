@@ -25,7 +25,7 @@ from patrec.data.times import as_times
 from patrec.errors import InputError
 from patrec.evaluate import Scores
 from patrec.recognizer import Recognizer
-from patrec.recognizer.answering import judgement_of, table_of, truth_notes
+from patrec.recognizer.answering import fused, judged_scores, judgement_of, table_of, truth_notes
 from patrec.recognizer.strings.intake import intake_of
 from patrec.recognizer.summary import reworded
 from patrec.stats.validation import require
@@ -90,18 +90,19 @@ def evaluate(
 
 
 def _of_whole(model: Recognizer, pieces: Pieces, data: Dataset, fuse: str | None) -> Evaluation:
-    data, amounts, quantified = (
-        completed(pieces.paths[0], data, pieces.request),
-        model.parts.amounts,
-        {},
-    )
+    data = completed(pieces.paths[0], data, pieces.request)
+    amounts, quantified = model.parts.amounts, {}
     with collected(notes := list[str]()):
         warn(data.notes)
         if data.y is None:
             raise _no_labels(model, pieces)
-        scores = model.evaluate(data, fuse=data.groups if fuse else None)
+        warn((intake := intake_of(model, data)).notes)
+        samples = judgement_of(model, intake, None)
+        judgement = fused(model, samples, data.groups if fuse else None)
+        scores, said = judged_scores(model, intake, judgement, data.y, data.groups, data.times)
+        warn(said)
         if amounts and data.amounts is not None:
-            quantified = amounts.scores(model.decide(data), data.amounts)
+            quantified = amounts.scores(table_of(model, intake, samples, data), data.amounts)
     return Evaluation(scores, quantified, [*dict.fromkeys(notes)], data)
 
 
@@ -169,18 +170,11 @@ class _Scorer:
         notes += truth_notes(model, labels, self.unlabelled, self.noun)
         notes += [reworded(reason, self.noun)] if reason else []
         places, (data,) = self.shown.rows()
-        data = completed(pieces.paths[0], data, pieces.request, places)
-        data = replace(
-            data,
-            extras=data.extras.set_axis(places),
-            notes=tuple(pieces.notes),
-            portions=pieces.portions,
-        )
         amounts = {
             name: {"mean_error": error / count, "covered": covered / count}
             for name, (count, error, covered) in ((n, v.tolist()) for n, v in self.amounts.items())
         }
-        return Evaluation(scores, amounts, notes, data)
+        return Evaluation(scores, amounts, notes, pieces.sampled(data, places))
 
     def _keep_some(self, data: Dataset, batch: Batch) -> None:
         """For a report. Windows and objects need rows that follow each other."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, BinaryIO
 
@@ -28,10 +29,19 @@ def save_decisions(
 
 
 def save_csv(tables: Iterable[pd.DataFrame], file: BinaryIO) -> None:
-    for number, table in enumerate(tables):
+    """Each table is written on another thread, while the next is decided."""
+
+    def write(table: pd.DataFrame, header: bool) -> None:
         if table["best"].dtype.kind == "f":
             table = table.astype({"best": object})  # a label is not rounded
-        file.write(csv_bytes(table, header=number == 0))
+        file.write(csv_bytes(table, header))
+
+    with ThreadPoolExecutor(1) as writer:
+        last = writer.submit(lambda: None)
+        for number, table in enumerate(tables):
+            last.result()
+            last = writer.submit(write, table, number == 0)
+        last.result()
 
 
 def save_parquet(tables: Iterable[pd.DataFrame], classes: Array, file: BinaryIO) -> None:

@@ -1,6 +1,5 @@
 """`read_sample`."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -8,20 +7,22 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 
-from patrec.arrays import IntArray
+from patrec.arrays import BoolArray, IntArray
 from patrec.bulk.ahead import ahead, emptied
 from patrec.bulk.numbering import Numbering
 from patrec.bulk.sample import Sample
 from patrec.data import Dataset
 from patrec.data.pieces import Pieces
-from patrec.data.pieces.rows import cell_count, stacked
+from patrec.data.pieces.rows import cell_count, stacked, taken
 from patrec.data.reading import PathLike, completed
 from patrec.data.source import counted, listed
 from patrec.errors import InputError
 from patrec.limits import MOST_CLASSES
 
 WHOLE_BYTES = 2**28  # of text, or of Parquet at 8 bytes a cell
+_PIECE_BYTES = 2**23  # the first four settle each column's kind
 _CELLS = 20_000_000
 _MOST_ROWS = 500_000
 _FEWEST_ROWS = 2000
@@ -73,34 +74,53 @@ def read_sample(
 
     The sample is spread evenly over the input, in runs of successive rows, and keeps their order,
     groups and times. A rare class keeps up to 1,000 rows. With a `window`, each run is 50 windows
-    long. The same input and `seed` give the same sample.
+    long, and no window spans two. The same input and `seed` give the same sample.
     """
+    options.setdefault("piece_bytes", _PIECE_BYTES)
     pieces = Pieces(path, *more_paths, **options)
     if data := pieces.whole(whole_bytes):
         return _all_of(completed(pieces.paths[0], data, pieces.request))
-    sample, total, counts = None, 0, Counter[int]()
+    sample, total, counts = None, 0, np.zeros(MOST_CLASSES + 2, np.int64)
     labels = Numbering(MOST_CLASSES + 1)  # one more is enough to be refused
     with closing(ahead(_held_while_small(pieces, whole_bytes))) as ready:
         for data, is_all in ready:
             if is_all:
                 data = replace(data, notes=tuple(pieces.notes))
                 return _all_of(completed(pieces.paths[0], data, pieces.request))
+            length = window if window and data.kind == "table" else 1
             sample = sample or _sample_for(data, window, seed, whole_bytes)
             strata = None if data.y is None else labels(data.y.to_numpy(object)) + 1
             # All rare classes together add a fiftieth at most, so the figures keep the true mix.
             share = sample.most // (50 * max(1, len(labels.known)))
             sample.least = max(_RUN, sample.run, min(_RARE, share))
+            if strata is not None:
+                counts += np.bincount(strata, minlength=len(counts))
+                strata = _with_lead_in(strata, counts, length)
             sample.add(np.arange(total, total := total + len(data.X)), [data], strata)
-            counts.update({} if strata is None else dict(enumerate(np.bincount(strata).tolist())))
     if sample is None:  # each file refuses this by itself
         raise InputError(f"{path} has no data rows. Export the data again.")
     places, (data,) = sample.rows()
-    classes = {name: counts[number + 1] for name, number in labels.known.items()}
-    found = Sampled(data, total, places, classes)
-    data = replace(data, notes=(*pieces.notes, *_notes(found, sample.run)))
-    data = completed(pieces.paths[0], data, pieces.request, places)
-    data = replace(data, extras=data.extras.set_axis(places), portions=pieces.portions)
-    return replace(found, data=data)
+    if length > 1:
+        rows = _in_windows(places, data, length)
+        places, data = places[rows], taken(data, rows)
+    classes = {name: int(counts[number + 1]) for name, number in labels.known.items()}
+    found = Sampled(data := pieces.sampled(data, places), total, places, classes)
+    return replace(found, data=replace(data, notes=(*data.notes, *_notes(found, sample.run))))
+
+
+def _with_lead_in(strata: IntArray, counts: IntArray, length: int) -> IntArray:
+    """Each row counts for the rarest class whose window it may be in, and is kept with that."""
+    rarities = counts[strata] * len(counts) + strata
+    rarest = minimum_filter1d(rarities, length, mode="nearest", origin=-(length // 2))
+    return np.asarray(rarest % len(counts))
+
+
+def _in_windows(places: IntArray, data: Dataset, length: int) -> BoolArray:
+    """All but the scraps of runs that are shorter than a window. No class is lost by that."""
+    stretches = places - np.arange(len(places))
+    _, owners, sizes = np.unique(stretches, return_inverse=True, return_counts=True)
+    is_long: BoolArray = sizes[owners] >= length
+    return is_long if data.y is None else is_long | ~data.y.isin(data.y[is_long]).to_numpy()
 
 
 def _held_while_small(pieces: Pieces, most_bytes: int) -> Iterator[tuple[Dataset, bool]]:
@@ -155,5 +175,7 @@ def _notes(found: Sampled, run: int) -> list[str]:
         f"used, evenly from all along it{runs}. Counts and rows below are the sample's."
     )
     if rare := _enriched(found):
-        text += f" Of the rare classes {listed(rare)} it has more than their share."
+        text += (
+            f" Of the rare classes {listed(rare)} it has more than their share, in the figures too."
+        )
     return [text]

@@ -6,9 +6,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from patrec.arrays import IntArray
 from patrec.data.source import counted, listed
 
 Kind: TypeAlias = Literal["table", "recordings", "strings"]
+PLACE = "place"  # names the index of the extras, in a sample of a larger input
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,12 @@ class Dataset:
         if self.kind == "strings":
             return [self.string_column]
         return list((self.X if self.kind == "table" else self.X[0]).columns)
+
+    @property
+    def stretches(self) -> IntArray | None:
+        """In a sample of a larger input, the same number for rows that followed each other."""
+        places = self.extras.index
+        return np.cumsum(np.diff(places, prepend=-2) != 1) if places.name == PLACE else None
 
     def facts(self) -> dict[str, Any]:
         """What was read, as plain data, ready for JSON. `rows` counts samples of any kind."""

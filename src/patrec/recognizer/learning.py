@@ -52,6 +52,7 @@ class Job:
     report: Callable[[str, float], None]
     tested: IntArray | None = None  # see `Search`
     sizing: Planner | Plan | None = None  # for a small model
+    stretches: IntArray | None = None  # see `Dataset`; no window spans two
 
     @property
     def is_automatic(self) -> bool:
@@ -67,7 +68,9 @@ class Job:
             ensemble, trial = replace(search, X_without=rows.without).run()
             return Learned(ensemble, None, rows.compensator, search, trial, np.arange(len(values)))
 
-        lengths = run_lengths(self.groups, len(values)) if self.lengths is None else self.lengths
+        lengths = self.lengths
+        if lengths is None:
+            lengths = run_lengths(self.groups, len(values), self.stretches)
         pieces, owners = packed(values, lengths), None
         if self.cutting is None:
             samples: IntArray = np.arange(len(pieces))

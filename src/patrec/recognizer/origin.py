@@ -60,8 +60,8 @@ class Origin:
             [X.extras] if isinstance(X, Dataset) else [X] if isinstance(X, pd.DataFrame) else []
         )
         keys = [table[self.group] for table in tables if self.group in table]
-        if isinstance(X, Dataset) and X.groups is not None:
-            keys.append(X.groups)
+        if isinstance(X, Dataset):
+            keys += [pd.Series(key) for key in (X.groups, X.stretches) if key is not None]
         return pd.MultiIndex.from_arrays(keys).factorize()[0] if keys else None
 
     def with_identifiers(self, decisions: pd.DataFrame, data: Dataset) -> pd.DataFrame:

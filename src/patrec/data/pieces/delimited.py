@@ -22,6 +22,7 @@ from patrec.data.delimited import (
 )
 from patrec.data.dialect import OpenQuoteError, has_decimal_commas
 from patrec.data.pieces.notes import Notes
+from patrec.data.pieces.rows import widened_size
 from patrec.data.pieces.text import Text
 from patrec.data.roles import Request
 from patrec.data.source import Source
@@ -31,7 +32,7 @@ from patrec.limits import MOST_CLASSES
 def delimited_pieces(text: Text, request: Request, size: int, notes: Notes) -> Iterator[Dataset]:
     plan, carried, ending = _plan(text.head(), request, notes), None, _Ending()
     mender, waiting = plan.mender, list[int]()
-    for stretch, is_last in text.stretches(size * min(8, 1 + plan.body.width // 1000)):
+    for stretch, is_last in text.stretches(widened_size(size, plan.body.width)):
         for pattern in plan.dressings:
             stretch.data = pattern.sub(b"", stretch.data)
         if carried:

@@ -13,22 +13,31 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from patrec.arrays import IntArray
 from patrec.data.assembly import label_notes
-from patrec.data.dataset import Dataset, Portion
+from patrec.data.dataset import PLACE, Dataset, Portion
 from patrec.data.folder import read_folder
 from patrec.data.joining import Speller, check_distinct, groups_note, joined_samples, said_once
 from patrec.data.pieces.notes import Notes
 from patrec.data.pieces.parquet import ParquetPieces, Span, cells_in
 from patrec.data.pieces.rows import taken
 from patrec.data.pieces.samples import WHOLE, is_delimited, is_parquet, sample_pieces
-from patrec.data.reading import PathLike, label_of, read_paths, request_of, time_cells, with_amounts
+from patrec.data.reading import (
+    PathLike,
+    completed,
+    label_of,
+    read_paths,
+    request_of,
+    time_cells,
+    with_amounts,
+)
 from patrec.data.roles import Request
 from patrec.data.scanning import CHUNK
 from patrec.data.source import GZIP, Source, chunks_of, source_of
 from patrec.errors import InputError
 from patrec.limits import MOST_CLASSES
 
-PIECE_BYTES = 2**23
+PIECE_BYTES = 2**21
 _USUAL_PACKING = 10
 
 
@@ -59,10 +68,8 @@ class Pieces:
     ) -> None:
         if not isinstance(piece_bytes, int) or piece_bytes < 1:
             raise InputError("piece_bytes must be a whole number above 0.")
-        self.paths, self.request = (
-            [Path(each) for each in (path, *more_paths)],
-            request_of(**options),
-        )
+        self.paths = [Path(each) for each in (path, *more_paths)]
+        self.request = request_of(**options)
         self.piece_bytes, self.keeps, self.gathered = piece_bytes, keeps, Notes()
         self.home = Path.cwd()
         self._whole_notes: list[str] | None = None
@@ -100,9 +107,7 @@ class Pieces:
         sizes = [_size(file.path) for file in files if not file.data]
         layout = self.request.layout
         if layout and layout.kind == "recordings" and not self.request.recording:
-            sizes = sizes and [
-                max(sizes)
-            ]  # each file may be a recording, and a bad one is answered
+            sizes = sorted(sizes)[-1:]  # each file may be a recording, and a bad one is answered
         # Sparse files and images are brought to one width, which needs them all.
         if sum(sizes) > most_bytes and (layout or all(map(_can_be_cut, files))):
             return None
@@ -116,6 +121,14 @@ class Pieces:
     def portions(self) -> tuple[Portion, ...]:
         """As in a `Dataset` of all that has been read."""
         return tuple(starmap(Portion, self.counts.items())) if len(self.counts) > 1 else ()
+
+    def sampled(self, data: Dataset, places: IntArray) -> Dataset:
+        """Some of the samples that have been read, checked and timed as `patrec.read` would."""
+        data = completed(
+            self.paths[0], replace(data, notes=tuple(self.notes)), self.request, places
+        )
+        extras = data.extras.set_axis(pd.Index(places, name=PLACE))
+        return replace(data, extras=extras, portions=self.portions)
 
     def restart(self) -> None:
         self.gathered, self._whole_notes = Notes(), None
@@ -192,12 +205,9 @@ class Pieces:
             if len(self.files) > 1 and data.groups is None:
                 names = np.array([str(file.path)], object).repeat(len(data.X))
                 data = replace(data, groups=pd.Series(names, dtype=object, name="file"))
-            if (names_of_all := [*dict.fromkeys([*self.extra_names, *data.extras])]) != [
-                *data.extras
-            ]:
-                data = replace(
-                    data, extras=data.extras.reindex(columns=names_of_all, fill_value="")
-                )
+            every = [*dict.fromkeys([*self.extra_names, *data.extras])]
+            if every != [*data.extras]:
+                data = replace(data, extras=data.extras.reindex(columns=every, fill_value=""))
             yield data
 
 

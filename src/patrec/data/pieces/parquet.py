@@ -15,6 +15,7 @@ from patrec.data.guards import RowSource, refusing_damage
 from patrec.data.mending import Mender
 from patrec.data.parquet import flat_columns, frame_of, roles_in
 from patrec.data.pieces.notes import Notes
+from patrec.data.pieces.rows import widened_size
 from patrec.data.roles import Request, find_columns
 from patrec.data.scanning import CHUNK
 from patrec.data.source import Source
@@ -88,7 +89,7 @@ class ParquetPieces:
         wanted, is_flat = set(self.names), set(flat).__contains__
         pairs = zip(column_names(source, schema.names), schema.names, strict=True)
         self.stored = {name: own for name, own in pairs if name in wanted and is_flat(own)}
-        self.piece_rows = max(1, size * min(8, 1 + len(schema) // 1000) // (8 * len(self.names)))
+        self.piece_rows = max(1, widened_size(size, len(self.names)) // (8 * len(self.names)))
 
     @property
     def extra_names(self) -> list[str]:

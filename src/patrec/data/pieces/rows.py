@@ -42,6 +42,11 @@ def stacked(parts: Sequence[Dataset]) -> Dataset:
     return replace(parts[0], X=X, extras=extras, portions=(), **columns)
 
 
+def widened_size(size: int, width: int) -> int:
+    """A wide table gets larger pieces, since each costs some time for every column."""
+    return size * min(16, 1 + width // 250)
+
+
 def cell_count(data: Dataset) -> int:
     """About how many numbers the data holds, or could hold in the same memory."""
     if isinstance(data.X, pd.DataFrame):

@@ -194,7 +194,7 @@ def _recordings(
     if not request.recording and not request.layout:
         notes.add([f'{source.name}: the rows are read as the steps of recordings, by "{column}".'])
     request = replace(request, recording=column, is_piece=True)
-    for some, _ in regrouped(checked(), names_of, size // 4):
+    for some, _ in regrouped(checked(), names_of, size // 2):
         data = recordings_in(source, some, request, column)
         notes.add(data.notes)
         yield data

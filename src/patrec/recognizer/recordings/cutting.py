@@ -52,13 +52,16 @@ def packed(values: FloatArray, lengths: IntArray) -> Recordings:
     return Recordings(values, lengths)
 
 
-def run_lengths(groups: IntArray | None, n_rows: int) -> IntArray:
-    """A table's runs end where the group changes.
+def run_lengths(
+    groups: IntArray | None, n_rows: int, stretches: IntArray | None = None
+) -> IntArray:
+    """A table's runs end where the group or the stretch changes.
 
     >>> run_lengths(np.array([4, 4, 7, 4]), 4)
     array([2, 1, 1])
     """
-    changes = np.zeros(0, np.int64) if groups is None else np.flatnonzero(np.diff(groups)) + 1
+    keys = [each for each in (groups, stretches) if each is not None]
+    changes = np.flatnonzero(np.diff(keys).any(axis=0)) + 1 if keys else np.zeros(0, np.int64)
     return np.diff(changes, prepend=0, append=n_rows)
 
 
