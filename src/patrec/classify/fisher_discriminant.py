@@ -9,10 +9,14 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from patrec.arrays import FloatArray
 from patrec.classify.linear import LinearClassifier, one_plane_for_two
 from patrec.kernels.pool import single_blas_thread
-from patrec.limits import FAR
 from patrec.stats.fisher import fisher_directions
 from patrec.stats.settings import require_number
-from patrec.stats.validation import require, require_count, validate_new, validate_training
+from patrec.stats.validation import (
+    require,
+    require_count,
+    validate_clipped,
+    validate_training,
+)
 
 
 class FisherDiscriminant(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LinearClassifier):
@@ -85,7 +89,7 @@ class FisherDiscriminant(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Line
         return self
 
     def transform(self, X: Any) -> FloatArray:
-        return np.asarray((validate_new(self, X).clip(-FAR, FAR) - self.xbar_) @ self.scalings_)
+        return np.asarray((validate_clipped(self, X) - self.xbar_) @ self.scalings_)
 
     def predict_proba(self, X: Any) -> FloatArray:
         """The posteriors if the classes are Gaussian with one covariance."""

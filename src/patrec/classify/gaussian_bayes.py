@@ -21,7 +21,7 @@ from patrec.stats.lazy import blockwise, is_lazy
 from patrec.stats.parameters import checked_priors
 from patrec.stats.settings import require_number
 from patrec.stats.steadying import best_setting
-from patrec.stats.validation import require, validate_new, validate_training
+from patrec.stats.validation import require, validate_clipped, validate_new, validate_training
 
 POOLINGS = (0.0, 0.3, 0.7, 1.0)
 SHRINKAGES = (0.001, 0.03, 0.3)
@@ -98,6 +98,8 @@ class GaussianBayes(BlockScoring, BayesClassifier):
         self.priors_ = checked_priors(self.priors, moments.counts)
         self.pooling_, self.shrinkage_, self.factors_ = setting
         self.scaled_means_ = moments.means
+        if self._is_linear():
+            self._planes()
         return self
 
     @property
@@ -114,7 +116,7 @@ class GaussianBayes(BlockScoring, BayesClassifier):
     @blockwise
     def log_likelihoods(self, X: Any) -> FloatArray:
         """ln p(x | class), rows × classes."""
-        X = validate_new(self, X).clip(-FAR, FAR)
+        X = validate_clipped(self, X)
         X = self.scaling_.transform(X)
         scaled = class_log_densities(X, self.scaled_means_, self.factors_, self.n_jobs)
         scaled -= np.log(self.scaling_.scale).sum()
@@ -136,8 +138,21 @@ class GaussianBayes(BlockScoring, BayesClassifier):
     def _for_rows(self, X: Any, reduce: Callable[[FloatArray], Array]) -> Array:
         X = validate_new(self, X, shape_only=self._is_linear())
         frame = Frame(self.scaling_.mean, 1 / self.scaling_.scale, FAR)
-        scores = discriminants(self.scaled_means_, self.factors_, self._log_priors())
+        scores: Scores | Planes
+        if self._is_linear():
+            constants, coefficients = self._planes()
+            scores = Planes(constants + self._log_priors(), coefficients)
+        else:
+            scores = discriminants(self.scaled_means_, self.factors_, self._log_priors())
         return for_rows(scores, X, reduce, self.n_jobs, frame, order="F")
+
+    def _planes(self) -> Planes:
+        """Without the priors. They take features² to work out, so are kept while they hold."""
+        means, factors = self.scaled_means_, self.factors_
+        kept: tuple[FloatArray, FloatArray, Planes] | None = vars(self).get("_kept")
+        if kept is None or kept[0] is not means or kept[1] is not factors:
+            self._kept = kept = means, factors, _shared_planes(means, factors[0], 0.0)
+        return kept[2]
 
     def _is_linear(self) -> bool:
         return hasattr(self, "factors_") and len(self.factors_) < len(self.classes_)
@@ -149,8 +164,12 @@ def discriminants(
     """ln (prior · density), but for a term common to all classes. Shared, they are linear."""
     if len(factors) == len(means):
         return Scores.gaussian(means, factors, log_priors)
-    whitened = means @ factors[0].T
-    return Planes(log_priors - (whitened * whitened).sum(axis=1) / 2, whitened @ factors[0])
+    return _shared_planes(means, factors[0], log_priors)
+
+
+def _shared_planes(means: FloatArray, factor: FloatArray, log_priors: FloatArray | float) -> Planes:
+    whitened = means @ factor.T
+    return Planes(log_priors - (whitened * whitened).sum(axis=1) / 2, whitened @ factor)
 
 
 def class_log_densities(

@@ -106,10 +106,16 @@ class HoKashyap(LinearClassifier):
         X, self.classes_, labels = validate_training(self, X, y)
         history: list[dict[str, Any]] = []
         lasts, self.n_iter_ = [], 0
-        for plane, classes in enumerate(sides_of_planes(self.multi_class, len(self.classes_))):
-            sides = sides_of_rows(labels, *classes)
-            steps = self._steps(X[sides >= 0], 2.0 * sides[sides >= 0, None] - 1)
-            with single_blas_thread():
+        planes = sides_of_planes(self.multi_class, len(self.classes_))
+        with single_blas_thread():
+            of_all = None if self._is_pairwise else PseudoInverse.of(X)
+            for plane, classes in enumerate(planes):
+                sides = sides_of_rows(labels, *classes)
+                rows = np.flatnonzero(sides >= 0)
+                own = X if of_all else X[rows]
+                steps = self._steps(
+                    own, of_all or PseudoInverse.of(own), 2.0 * sides[rows, None] - 1
+                )
                 for count, step in enumerate(islice(steps, self.max_iter), 1):
                     self.n_iter_ = max(self.n_iter_, count)
                     if self.trace and len(history) < most_traced(2 * len(X) + X.shape[1]):
@@ -117,7 +123,7 @@ class HoKashyap(LinearClassifier):
                         del history[-1]["separable"]
                     if step.separable is not None:
                         break
-            lasts.append((step.coef, step.intercept, step.separable))
+                lasts.append((step.coef, step.intercept, step.separable))
         coefs, intercepts, verdicts = zip(*lasts, strict=True)
         self.coef_, self.intercept_ = np.concatenate(coefs), np.concatenate(intercepts)
         self.verdicts_ = list(verdicts)
@@ -141,8 +147,7 @@ class HoKashyap(LinearClassifier):
     def decision_function(self, X: Any) -> FloatArray:
         return as_decision_function(super().class_scores(X))
 
-    def _steps(self, X: FloatArray, signs: FloatArray) -> Iterator[_Step]:
-        inverse = PseudoInverse.of(X)
+    def _steps(self, X: FloatArray, inverse: PseudoInverse, signs: FloatArray) -> Iterator[_Step]:
         margins: FloatArray = np.ones_like(signs)
         values: FloatArray
 

@@ -8,12 +8,20 @@ from scipy.spatial.distance import cdist
 
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.classify.base import Classifier, as_decision_function
+from patrec.kernels.gaussian import for_rows
+from patrec.kernels.planes import Planes
+from patrec.kernels.pool import blocks
+from patrec.kernels.posteriors import most_probable
+from patrec.kernels.transposing import Frame
 from patrec.limits import FAR
-from patrec.stats.validation import require, validate_new
+from patrec.stats.validation import require, validate_clipped, validate_new
 
 Scheme: TypeAlias = Literal["argmax", "ovr", "ovo"]
 
 MOST_CLASSES_IN_PAIRS = 200
+_FEW_PLANES = 8
+_FEW_CELLS = 2**15  # of X; more are worth a kernel that checks, multiplies and picks in one pass
+_CELLS_IN_A_BLOCK = 2**16
 
 
 class LinearClassifier(Classifier):
@@ -35,13 +43,24 @@ class LinearClassifier(Classifier):
 
     def discriminants(self, X: Any) -> FloatArray:
         """d(x), rows × planes."""
-        return np.asarray(validate_new(self, X).clip(-FAR, FAR) @ self.coef_.T + self.intercept_)
+        return linear_values(validate_clipped(self, X), self.coef_, self.intercept_)
 
     def class_scores(self, X: Any) -> FloatArray:
-        values = self.discriminants(X)
-        if len(self.classes_) == 2:
-            return values * [-0.5, 0.5]
-        return _least_by_class(values, len(self.classes_)) if self._is_pairwise else values
+        X = validate_clipped(self, X)
+        if self._is_pairwise:
+            return _least_by_class(X, self.coef_, self.intercept_, len(self.classes_))
+        values = linear_values(X, self.coef_, self.intercept_)
+        return values * [-0.5, 0.5] if len(self.classes_) == 2 else values
+
+    def predict(self, X: Any) -> Array:
+        is_large = isinstance(X, np.ndarray) and X.size > _FEW_CELLS
+        if is_large and len(getattr(self, "classes_", ())) > 2 and not self._is_pairwise:
+            X = validate_new(self, X, shape_only=True)
+            frame = Frame(np.zeros(X.shape[1]), np.ones(X.shape[1]), FAR)
+            best = for_rows(Planes(self.intercept_, self.coef_), X, most_probable, 1, frame)
+        else:
+            best = self.class_scores(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
 
     def decision_function(self, X: Any) -> FloatArray:
         return as_decision_function(self.class_scores(X))
@@ -52,7 +71,12 @@ class LinearClassifier(Classifier):
         With over two classes it is, for each class, the least such distance to the planes that
         bound it. So it is positive where the class claims the sample.
         """
-        values, count = self.discriminants(X), len(self.classes_)
+        X, count = validate_clipped(self, X), len(self.classes_)
+        lengths = np.linalg.norm(self.coef_, axis=1)
+        if self._is_pairwise:
+            units = _divided(self.coef_, lengths[:, None]), _divided(self.intercept_, lengths)
+            return _least_by_class(X, *units, count)
+        values = linear_values(X, self.coef_, self.intercept_)
         if count > 2 and self.scheme == "argmax":  # the boundaries are d_i − d_j = 0
             lengths = cdist(self.coef_, self.coef_)
             leads = (
@@ -60,9 +84,7 @@ class LinearClassifier(Classifier):
                 for i in range(count)
             )
             return np.column_stack(list(leads))
-        distances = _divided(values, np.linalg.norm(self.coef_, axis=1))
-        if self._is_pairwise:
-            return _least_by_class(distances, count)
+        distances = _divided(values, lengths)
         return distances[:, 0] if count == 2 else distances
 
     def status(self, X: Any) -> Array:
@@ -77,6 +99,14 @@ class LinearClassifier(Classifier):
     @property
     def _is_pairwise(self) -> bool:
         return self.scheme == "ovo" and len(self.classes_) > 2
+
+
+def linear_values(X: FloatArray, coef: FloatArray, intercept: FloatArray) -> FloatArray:
+    """Rows × planes."""
+    # BLAS and NumPy are both quicker along the longer side.
+    values: FloatArray = (coef @ X.T).T if len(coef) < _FEW_PLANES else X @ coef.T
+    values += intercept
+    return values
 
 
 def require_scheme(multi_class: Any) -> None:
@@ -110,14 +140,22 @@ def sides_of_rows(labels: IntArray, negative: int | None, positive: int) -> IntA
     return sides
 
 
-def _least_by_class(values: FloatArray, n_classes: int) -> FloatArray:
-    """From pairwise values, each class's worst."""
-    first, second = np.triu_indices(n_classes, 1)
-    worst = (
-        np.hstack([-values[:, first == label], values[:, second == label]]).min(axis=1)
-        for label in range(n_classes)
-    )
-    return np.column_stack(list(worst))
+def _least_by_class(
+    X: FloatArray, coef: FloatArray, intercept: FloatArray, n_classes: int
+) -> FloatArray:
+    """Each class's worst value in its pairs, without ever holding those of all pairs."""
+    scores = np.empty((len(X), n_classes))
+    for block in blocks(len(X), 1 + _CELLS_IN_A_BLOCK // n_classes):
+        rows = X[block].T
+        worst, start = np.full((n_classes, rows.shape[1]), np.inf), 0
+        for first in range(n_classes - 1):
+            pairs = slice(start, start := start + n_classes - 1 - first)
+            values = coef[pairs] @ rows
+            values += intercept[pairs, None]
+            np.minimum(worst[first], -values.max(axis=0), out=worst[first])
+            np.minimum(worst[first + 1 :], values, out=worst[first + 1 :])
+        scores[block] = worst.T
+    return scores
 
 
 def _divided(values: FloatArray, lengths: FloatArray) -> FloatArray:

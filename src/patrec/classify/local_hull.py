@@ -13,7 +13,12 @@ from patrec.kernels.pool import blocks, parallel_map
 from patrec.limits import FAR
 from patrec.stats.sampling import rows_by_class
 from patrec.stats.scaling import Scaling
-from patrec.stats.validation import require, require_count, validate_new, validate_training
+from patrec.stats.validation import (
+    require,
+    require_count,
+    validate_clipped,
+    validate_training,
+)
 from patrec.stats.whitening import LocalWhitening
 
 _NEGLIGIBLE = 1e-6  # of a squared distance, so that a sample on a hull has a finite score
@@ -102,7 +107,7 @@ class LocalHull(Classifier):
         Gives squared distances (ks × ridges × rows × classes), and the mean squared spread of the
         neighbours (ks × rows × classes).
         """
-        X = validate_new(self, X).clip(-FAR, FAR)
+        X = validate_clipped(self, X)
         for step in self.steps_:
             X = np.asarray(step.transform(X)).clip(-FAR, FAR)
         squares = np.empty((len(ks), len(ridges), len(X), len(self.classes_)))

@@ -8,11 +8,15 @@ from patrec.arrays import FloatArray
 from patrec.classify.base import Classifier, as_decision_function
 from patrec.cluster import CMeans
 from patrec.kernels.pool import blocks, single_blas_thread
-from patrec.limits import FAR
 from patrec.stats.fisher import fisher_directions
 from patrec.stats.sampling import rows_by_class
 from patrec.stats.scaling import Scaling
-from patrec.stats.validation import require_count, seed_from, validate_new, validate_training
+from patrec.stats.validation import (
+    require_count,
+    seed_from,
+    validate_clipped,
+    validate_training,
+)
 
 _MOST_CHOSEN = 30
 
@@ -88,7 +92,7 @@ class PiecewiseLinear(Classifier):
         return self
 
     def class_scores(self, X: Any) -> FloatArray:
-        X = validate_new(self, X).clip(-FAR, FAR)
+        X = validate_clipped(self, X)
         firsts = np.searchsorted(self.labels_, np.arange(len(self.classes_)))
         scores = np.empty((len(X), len(firsts)))
         for block in blocks(len(X), 1 + 2**20 // len(self.labels_)):

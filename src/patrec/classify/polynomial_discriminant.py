@@ -1,7 +1,9 @@
 """The generalised linear discriminant, on products of the features."""
 
+from functools import reduce
 from itertools import combinations_with_replacement
 from math import comb
+from operator import imul
 from typing import Any, Self
 
 import numpy as np
@@ -102,20 +104,19 @@ class PolynomialDiscriminant(Classifier):
 
     def _by_blocks(self, method: str, X: Any) -> Array:
         X = validate_new(self, X)
-        spans = blocks(len(X), 1 + 2**20 // self.estimator_.n_features_in_)
+        spans = blocks(len(X), 16 + 2**17 // self.estimator_.n_features_in_)
         return np.concatenate([getattr(self.estimator_, method)(self._terms(X[s])) for s in spans])
 
     def _terms(self, X: FloatArray) -> FloatArray:
         reach, width = FAR ** (1 / self.factors_.shape[1]), X.shape[1]
         terms = np.empty((len(X), width + len(self.factors_)))
-        for block in blocks(len(X), 1 + 2**17 // terms.shape[1]):
+        for block in blocks(len(X), 16 + 2**15 // terms.shape[1]):
             with np.errstate(over="ignore"):
                 terms[block, :width] = Z = self.scaling_.transform(X[block]).clip(-reach, reach)
             bases = Z if self.components_ is None else Z @ self.components_.T
             bases = np.column_stack([np.ones(len(Z)), bases])
-            terms[block, width:] = 1
-            for factors in self.factors_.T:
-                terms[block, width:] *= bases[:, factors]
+            factors = (bases.take(each, axis=1) for each in self.factors_.T)
+            terms[block, width:] = reduce(imul, factors)
         return terms
 
 

@@ -13,7 +13,7 @@ from patrec.kernels.pool import blocks
 from patrec.limits import FAR
 from patrec.stats.measures import Measure
 from patrec.stats.sampling import rows_by_class
-from patrec.stats.validation import require, validate_new, validate_training
+from patrec.stats.validation import require, validate_clipped, validate_training
 
 _SIMILARITIES = ("correlation", "cosine")  # their distance is 1 − the coefficient
 _CORRELATION = Measure("correlation", 2.0)
@@ -99,10 +99,10 @@ class TemplateMatcher(Classifier):
 
         `within` keeps the search to one class: a label, or one for each sample.
         """
-        X = validate_new(self, X).clip(-FAR, FAR)
+        X = validate_clipped(self, X)
         queries = self.measure_.embed(X)
-        if within is None:  # class by class, so that a tie goes as it does in `class_scores`
-            distances, found = self._nearest(queries, np.concatenate(self._members()))
+        if within is None:
+            distances, found = self._nearest_of_all(queries)
         else:
             distances, found = np.empty(len(X)), np.empty(len(X), np.intp)
             asked = rows_by_class(self._places(within, len(X)), len(self.classes_))
@@ -122,7 +122,7 @@ class TemplateMatcher(Classifier):
 
     def distances(self, X: Any) -> FloatArray:
         """To each class's nearest template, rows × classes."""
-        X = validate_new(self, X).clip(-FAR, FAR)
+        X = validate_clipped(self, X)
         queries = self.measure_.embed(X)
         return np.column_stack([self._nearest(queries, rows)[0] for rows in self._members()])
 
@@ -130,10 +130,16 @@ class TemplateMatcher(Classifier):
         return np.asarray(-2 * np.log1p(self.distances(X) / self.floor_))
 
     def predict(self, X: Any) -> Array:
-        return self.match(X).label
+        X = validate_clipped(self, X)
+        found = self._nearest_of_all(self.measure_.embed(X))[1]
+        return np.asarray(self.classes_[self.labels_[found]])
 
     def _members(self) -> list[IntArray]:
         return rows_by_class(self.labels_, len(self.classes_))
+
+    def _nearest_of_all(self, queries: FloatArray) -> tuple[FloatArray, IntArray]:
+        """Class by class, so that a tie goes as it does in `class_scores`."""
+        return self._nearest(queries, np.concatenate(self._members()))
 
     def _nearest(self, queries: FloatArray, among: IntArray) -> tuple[FloatArray, IntArray]:
         index = NeighbourIndex(self.measure_.embed(self.templates_[among]))

@@ -20,7 +20,7 @@ from patrec.stats.validation import (
     encode_groups,
     require,
     seed_from,
-    validate_new,
+    validate_clipped,
     validate_training,
 )
 
@@ -117,7 +117,7 @@ class TunedSVM(Classifier):
         return self.best_estimator_.class_scores(X)
 
     def _scaled(self, X: Any) -> FloatArray:
-        X = validate_new(self, X).clip(-1e100, 1e100)
+        X = validate_clipped(self, X)
         return self.scaling_.transform(X)
 
     def _folds(self, X: FloatArray, labels: IntArray, groups: Any) -> IntArray:

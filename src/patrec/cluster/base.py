@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import _check_sample_weight, assert_all_finite, validate_data
+from sklearn.utils.validation import _check_sample_weight, assert_all_finite
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.errors import InputError
 from patrec.kernels.partition import nearest
 from patrec.kernels.pool import blocks, parallel_map, single_blas_thread
 from patrec.kernels.tiles import middle
-from patrec.stats.lazy import blockwise, require_in_memory
-from patrec.stats.validation import require, validate_new
+from patrec.stats.lazy import blockwise
+from patrec.stats.validation import require, validate_new, validate_rows
 
 WIDEST = 1e145  # sums of squared distances stay finite
 
@@ -46,11 +46,12 @@ def validate_samples(
     estimator: Any, X: Any, sample_weight: Any = None
 ) -> tuple[FloatArray, FloatArray]:
     """scikit-learn's checks for `fit`. Gives X and a weight for each row, in float64."""
-    require_in_memory(X)
-    X = validate_data(estimator, X, dtype=np.float64, order="C", ensure_all_finite=False)
+    X = validate_rows(estimator, X, finite=False)
     if not 1e-250 < np.einsum("ij,ij", X, X) < WIDEST**2:  # one pass settles nearly all data
         assert_all_finite(X, estimator_name=type(estimator).__name__, input_name="X")
         require_squares(X)
+    if sample_weight is None:
+        return X, np.ones(len(X))
     weights = _check_sample_weight(sample_weight, X, dtype=np.float64)
     require((weights >= 0).all(), "sample_weight must not be negative.")
     require(weights.any(), "Every sample_weight is zero. At least one must be positive.")

@@ -4,13 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, DensityMixin
-from sklearn.utils.validation import validate_data
 
 from patrec.arrays import FloatArray
 from patrec.limits import FAR
-from patrec.stats.lazy import require_in_memory
 from patrec.stats.pooled import Pooled
-from patrec.stats.validation import require
+from patrec.stats.validation import require, validate_rows
 
 
 class Density(DensityMixin, BaseEstimator):
@@ -38,8 +36,7 @@ class Density(DensityMixin, BaseEstimator):
         raise NotImplementedError
 
     def _checked(self, X: Any, reset: bool = True) -> FloatArray:
-        require_in_memory(X)
-        rows: FloatArray = validate_data(self, X, dtype=np.float64, order="C", reset=reset)
+        rows = validate_rows(self, X, reset=reset)
         require_moderate(rows, are_all=reset)
         return rows
 

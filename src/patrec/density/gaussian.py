@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_is_fitted
 from patrec.arrays import FloatArray
 from patrec.density.base import Density
 from patrec.kernels.gaussian import log_densities
-from patrec.limits import FAR
 from patrec.stats.gaussian import (
     LEAST_SHARE,
     inverse_factors,
@@ -21,7 +20,7 @@ from patrec.stats.gaussian import (
 from patrec.stats.parameters import checked_array
 from patrec.stats.pooled import Pooled
 from patrec.stats.settings import is_auto, require_number
-from patrec.stats.validation import require, require_count, validate_new
+from patrec.stats.validation import require, require_count, validate_clipped
 
 
 class Gaussian(Density):
@@ -89,7 +88,7 @@ class Gaussian(Density):
         return self
 
     def score_samples(self, X: Any) -> FloatArray:
-        X = np.vstack([validate_new(self, X).clip(-FAR, FAR), self.mean_])
+        X = np.vstack([validate_clipped(self, X), self.mean_])
         normal = log_densities(X, self.mean_[None], self.factor_[None])[:, 0]
         if self.degrees_of_freedom_ is None:
             return normal[:-1]

@@ -9,11 +9,10 @@ from patrec.arrays import FloatArray
 from patrec.density.base import Density
 from patrec.kernels.neighbours import NeighbourIndex
 from patrec.kernels.pool import blocks
-from patrec.limits import FAR
 from patrec.stats.pooled import Pooled
 from patrec.stats.scaling import Scaling
 from patrec.stats.settings import require_switch, switched
-from patrec.stats.validation import require_count, validate_new
+from patrec.stats.validation import require_count, validate_clipped
 
 _MOST_DISTANCES = 2**22  # held at once
 _ROWS_FOR_SPACING = 1000
@@ -62,7 +61,7 @@ class KNNDensity(Density):
         self.n_jobs = n_jobs
 
     def score_samples(self, X: Any) -> FloatArray:
-        X = validate_new(self, X).clip(-FAR, FAR) / self.scales_
+        X = validate_clipped(self, X) / self.scales_
         (count, width), k = self.index_.references.shape, self.n_neighbors_
         squares = np.empty(len(X))
         for block in blocks(len(X), 1 + _MOST_DISTANCES // k):

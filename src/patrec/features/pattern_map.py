@@ -21,7 +21,7 @@ from patrec.limits import FAR
 from patrec.stats.lazy import require_in_memory
 from patrec.stats.sampling import sample_rows
 from patrec.stats.scaling import Scaling
-from patrec.stats.validation import require, validate_new, validate_training
+from patrec.stats.validation import require, validate_clipped, validate_new, validate_training
 
 _METHODS = ("auto", "fisher", "pca", "pls")
 _MOST_REFERENCES = 2000
@@ -113,7 +113,7 @@ class PatternMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def transform(self, X: Any) -> FloatArray:
         """Each sample's point of the plane."""
-        return np.asarray((validate_new(self, X).clip(-FAR, FAR) - self.mean_) @ self.components_.T)
+        return np.asarray((validate_clipped(self, X) - self.mean_) @ self.components_.T)
 
     def inverse_transform(self, X: Any) -> FloatArray:
         """For each point of the plane, the likeliest of the samples that map to it."""

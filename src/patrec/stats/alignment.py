@@ -9,10 +9,9 @@ from sklearn.utils.validation import _check_sample_weight, check_array, validate
 from patrec.arrays import FloatArray
 from patrec.kernels.aside import aside
 from patrec.kernels.pool import single_blas_thread
-from patrec.limits import FAR
 from patrec.stats.lazy import require_in_memory
 from patrec.stats.scaling import Scaling
-from patrec.stats.validation import require, validate_new
+from patrec.stats.validation import require, validate_clipped
 
 _KNOTS = 256
 
@@ -86,7 +85,7 @@ class BatchAlignment(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> FloatArray:
-        X = validate_new(self, X).clip(-FAR, FAR)
+        X = validate_clipped(self, X)
         X = self.scaling_.transform(X)
         if self.method == "ranks":
             return _interpolated(X, self.quantiles_, self.levels_)

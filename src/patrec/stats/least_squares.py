@@ -30,13 +30,13 @@ class PseudoInverse:
     def of(cls, X: FloatArray) -> Self:
         scaling = Scaling.standardising(X)
         Z = scaling.transform(X)
-        Z -= Z.mean(axis=0)  # what rounding left of a large offset
+        Z -= _means(Z)  # what rounding left of a large offset
         return cls(scaling, Z, *spanning_axes(Z))
 
     def solve(self, targets: FloatArray, ridge: float = 0.0) -> FloatArray:
         """For each column t of the targets, the row (w, b) of least ‖Zw + b − t‖² + ridge·‖w‖²."""
         along = targets.T @ self.Z @ self.axes.T / (self.squares + ridge)
-        return np.column_stack([along @ self.axes, targets.mean(axis=0)])
+        return np.concatenate([along @ self.axes, _means(targets)[:, None]], axis=1)
 
     def values(self, weights: FloatArray) -> FloatArray:
         return self.Z @ weights[:, :-1].T + weights[:, -1]
@@ -47,7 +47,7 @@ class PseudoInverse:
 
     def best_ridge(self, targets: FloatArray) -> float:
         """By generalised cross-validation: the least residual / (rows − degrees of freedom)²."""
-        centred, ridges = targets - targets.mean(axis=0), _RIDGES * len(self.Z)
+        centred, ridges = targets - _means(targets), _RIDGES * len(self.Z)
         explained = ((centred.T @ self.Z @ self.axes.T) ** 2).sum(axis=0) / self.squares
         lost = ridges[:, None] / (self.squares + ridges[:, None])
         residuals = max((centred**2).sum() - explained.sum(), 0) + lost**2 @ explained
@@ -57,3 +57,8 @@ class PseudoInverse:
 
     def ridge_if_few(self, targets: FloatArray) -> float:
         return self.best_ridge(targets) if has_few_rows(*self.Z.shape) else 0.0
+
+
+def _means(X: FloatArray) -> FloatArray:
+    """Several times quicker than `mean` on a small or narrow table."""
+    return np.asarray(np.einsum("ij->j", X) / len(X))

@@ -28,8 +28,15 @@ class Scaling:
     def standardising(cls, X: FloatArray, weights: FloatArray | None = None) -> Self:
         # Measured from the first row, a constant column is exactly 0 rather than rounding noise.
         offsets = X - X[0]
-        mean = np.average(offsets, axis=0, weights=weights)
-        offsets -= mean
+        if weights is None and X.dtype == np.float64:
+            mean = np.einsum("ij->j", offsets) / len(X)  # far quicker than `mean` on narrow rows
+            offsets -= mean
+            squares = np.einsum("ij,ij->j", offsets, offsets)
+            if squares.max(initial=0) < _LARGEST and not offsets[:, squares < 1e-250].any():
+                return cls(X[0] + mean, np.where(squares > 0, np.sqrt(squares / len(X)), 1.0))
+        else:
+            mean = np.average(offsets, axis=0, weights=weights)
+            offsets -= mean
         reach = np.maximum(offsets.max(axis=0), -offsets.min(axis=0))
         offsets /= np.where(reach > 0, reach, 1)  # so that squares neither overflow nor vanish
         scale = reach * np.sqrt(np.average(np.square(offsets, out=offsets), 0, weights))

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from patrec.arrays import Array, FloatArray, IntArray
 from patrec.errors import InputError
+from patrec.limits import FAR
 from patrec.stats.lazy import require_in_memory
 
 _LABEL_KINDS = "iubU"  # NumPy's types in which any value is a label
@@ -48,6 +49,17 @@ def validate_training(
     return X, *encode_labels(y)
 
 
+def validate_rows(estimator: Any, X: Any, *, reset: bool = True, finite: bool = True) -> FloatArray:
+    """scikit-learn's checks for a `fit` without labels. A caller may see to `finite` itself."""
+    if reset and _is_plain(estimator, X) and (not finite or np.isfinite(X).all()):
+        estimator.n_features_in_ = X.shape[1]
+        return np.ascontiguousarray(X, np.float64)
+    require_in_memory(X)
+    options = {"dtype": np.float64, "order": "C", "ensure_all_finite": finite}
+    checked: FloatArray = validate_data(estimator, X, reset=reset, **options)
+    return checked
+
+
 def validate_new(estimator: Any, X: Any, *, shape_only: bool = False) -> FloatArray:
     """scikit-learn's checks for `predict` and `transform`.
 
@@ -62,6 +74,14 @@ def validate_new(estimator: Any, X: Any, *, shape_only: bool = False) -> FloatAr
     require_in_memory(X)
     checked: FloatArray = validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
     return checked
+
+
+def validate_clipped(estimator: Any, X: Any) -> FloatArray:
+    """As `validate_new`, with values cut off at ±FAR. Nearly always that takes no copy."""
+    rows = np.ascontiguousarray(validate_new(estimator, X, shape_only=True), np.float64)
+    if rows.min() >= -FAR and rows.max() <= FAR:  # which no NaN is
+        return rows
+    return validate_new(estimator, X).clip(-FAR, FAR)
 
 
 def _is_plain(estimator: Any, X: Any) -> bool:
