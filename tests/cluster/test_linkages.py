@@ -39,7 +39,8 @@ LATTICES = arrays(
 def own_tree(X, linkage, wide=False, **settings):
     """Never SciPy's, however few the rows."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in "_FEW_ROWS", "_MOST_TIED_ROWS", *(("_WIDE", "_MOST_CACHED") if wide else ()):
+        limits = "_FEW_ROWS", "_MOST_TIED_ROWS", "_LITTLE_WORK"
+        for name in *limits, *(("_WIDE", "_MOST_CACHED") if wide else ()):
             patch.setattr(linkages, name, 0)
         return Hierarchical(1, linkage=linkage, **settings).fit(X).linkage_matrix_
 

@@ -6,12 +6,14 @@ from scipy.cluster import hierarchy
 from patrec.arrays import FloatArray, IntArray
 from patrec.kernels.bridging import spanning_edges
 from patrec.kernels.chaining import chain_merges
+from patrec.kernels.condensing import squares_to_later, start_of
 from patrec.kernels.merging import Centres, merge_nearest
 from patrec.kernels.numbering import linkage_matrix
 from patrec.kernels.outsiders import shuffled
 from patrec.kernels.pairing import ward_merges
-from patrec.kernels.pool import checkpoint, parallel_map
+from patrec.kernels.pool import blocks, checkpoint, parallel_map
 from patrec.kernels.spanning import spanning_order
+from patrec.kernels.tiles import to_panels
 from patrec.stats.measures import Measure, table_blocks
 from patrec.stats.validation import require
 
@@ -21,6 +23,8 @@ _FEW_ROWS = 500  # SciPy takes milliseconds for so many, and nothing has to be c
 _MOST_TIED_ROWS = (
     2000  # up to here, SciPy is worth a second pass so that ties fall as they do there
 )
+_LITTLE_WORK = 2**23  # differences that SciPy takes a millisecond for
+_ROWS_AT_ONCE = 32
 _WIDE, _MOST_CACHED = 32, 2**18  # features; cells
 
 
@@ -67,14 +71,21 @@ def _condensed(rows: FloatArray, measure: Measure, n_jobs: int | None) -> FloatA
     count = len(rows)
     condensed = np.empty(count * (count - 1) // 2)
 
-    def fill(block: slice) -> None:
-        table = measure.table(rows[block], rows[block.start :])
-        _require_finite(table)
-        for place, row in enumerate(range(block.start, block.stop)):
-            start = row * (2 * count - row - 1) // 2
-            condensed[start : start + count - row - 1] = table[place, place + 1 :]
+    is_compiled = measure.is_embedded and count * rows.size > _LITTLE_WORK
+    panels = to_panels(rows) if is_compiled else None
 
-    parallel_map(fill, table_blocks(count, rows), n_jobs)
+    def fill(block: slice) -> None:
+        cells = condensed[start_of(block.start, count) : start_of(block.stop, count)]
+        if panels is None:
+            table = measure.table(rows[block], rows[block.start :])
+            cells[:] = table[np.arange(len(table))[:, None] < np.arange(table.shape[1])]
+        else:
+            squares_to_later(rows, panels, block, cells)
+            cells[:] = measure.from_squares(cells)
+        _require_finite(cells)
+
+    spans = blocks(count - 1, _ROWS_AT_ONCE) if is_compiled else table_blocks(count - 1, rows)
+    parallel_map(fill, spans, n_jobs)
     return condensed
 
 

@@ -25,17 +25,21 @@ def chain_merges(table: FloatArray, count: int, average: bool) -> tuple[IntArray
     """
     pairs, heights = np.empty((count - 1, 2), np.int64), np.empty(count - 1)
     alive, sizes = np.arange(count), np.ones(count)
+    origins = alive * (2 * count - alive - 3) // 2 - 1  # for i < j, the cell is origins[i] + j
     chain, length = np.empty(count, np.int64), 0
     for steps in blocks(count - 1, 1 + _CALL_WORK // count):
         checkpoint()
         left = alive[: count - steps.start]
-        length = _chain(table, left, sizes, chain, length, average, pairs[steps], heights[steps])
+        length = _chain(
+            table, origins, left, sizes, chain, length, average, pairs[steps], heights[steps]
+        )
     return pairs, heights
 
 
 @kernel
 def _chain(
     table: FloatArray,
+    origins: IntArray,
     alive: IntArray,
     sizes: FloatArray,
     chain: IntArray,
@@ -44,20 +48,26 @@ def _chain(
     pairs: IntArray,
     heights: FloatArray,
 ) -> int:
-    count = len(sizes)
     for step in range(len(heights)):
-        left = len(alive) - step
+        left = alive[: len(alive) - step]  # in rising order
         if length == 0:
-            chain[0], length = alive[0], 1
+            chain[0], length = left[0], 1
         while True:
             # In a tie the chain turns back, or it might go round for ever.
             tip, nearest, height = chain[length - 1], -1, np.inf
             if length > 1:
                 nearest = chain[length - 2]
-                height = table[_cell(count, tip, nearest)]
-            for other in alive[:left]:
-                if other != tip and table[_cell(count, tip, other)] < height:
-                    nearest, height = other, table[_cell(count, tip, other)]
+                height = table[_cell(origins, tip, nearest)]
+            # Up to the tip a column is read: a lean loop fetches many of its cells at once.
+            place = _place(left, tip)
+            for other in left[:place]:
+                distance = table[np.uint64(origins[np.uint64(other)] + tip)]
+                if distance < height:
+                    nearest, height = other, distance
+            for other in left[place + 1 :]:
+                distance = table[np.uint64(origins[tip] + other)]
+                if distance < height:
+                    nearest, height = other, distance
             if length > 1 and nearest == chain[length - 2]:
                 break
             chain[length], length = nearest, length + 1
@@ -65,19 +75,28 @@ def _chain(
 
         a, b = min(tip, nearest), max(tip, nearest)  # b stands for both from now on
         pairs[step, 0], pairs[step, 1], heights[step] = a, b, height
-        kept = 0
-        for other in alive[:left]:
-            if other != a:
-                alive[kept], kept = other, kept + 1
-                if other != b:
-                    to_a, to_b = table[_cell(count, other, a)], table[_cell(count, other, b)]
-                    mean = (sizes[a] * to_a + sizes[b] * to_b) / (sizes[a] + sizes[b])
-                    table[_cell(count, other, b)] = mean if average else max(to_a, to_b)
-        sizes[b] += sizes[a]
+        later = left[_place(left, a) :]
+        for place in range(len(later) - 1):
+            later[place] = later[place + 1]
+        size_a, size_b = sizes[a], sizes[b]
+        for other in left[:-1]:
+            if other != b:
+                cell = _cell(origins, other, b)
+                to_a, to_b = table[_cell(origins, other, a)], table[cell]
+                mean = (size_a * to_a + size_b * to_b) / (size_a + size_b)
+                table[cell] = mean if average else max(to_a, to_b)
+        sizes[b] += size_a
     return length
 
 
 @inlined
-def _cell(count: int, i: int, j: int) -> int:
-    i, j = min(i, j), max(i, j)
-    return (i * (2 * count - i - 3) >> 1) + j - 1
+def _place(rising: IntArray, value: int) -> int:
+    place = 0
+    for each in rising:
+        place += each < value
+    return place
+
+
+@inlined
+def _cell(origins: IntArray, i: int, j: int) -> np.uint64:
+    return np.uint64(origins[np.uint64(min(i, j))] + max(i, j))
