@@ -91,9 +91,9 @@ class ExtraTrees(Classifier):
     def predict_proba(self, X: Any) -> FloatArray:
         """The mean over the trees of the class shares in a row's leaf."""
         X = validate_new(self, X)
-        with np.errstate(over="ignore"):
-            X = ((X - self.origin_) / self.unit_).clip(-2, 2)  # every cut lies within ±1
-        return class_shares(self.forest_, X, len(self.classes_), self.n_jobs)
+        with np.errstate(over="ignore"):  # infinity falls on the right side of every cut
+            rows = np.divide(X - self.origin_, self.unit_, np.empty(X.shape, np.float32))
+        return class_shares(self.forest_, rows, len(self.classes_), self.n_jobs)
 
     def class_scores(self, X: Any) -> FloatArray:
         return log_shares(self.predict_proba(X))

@@ -210,7 +210,9 @@ def row_weights(
 ) -> FloatArray:
     """Each row's multiplier of C."""
     require(len(classes) > 1, "An SVM needs two classes or more, but the data has 1 class.")
-    weights: FloatArray = _check_sample_weight(sample_weight, X, dtype=np.float64, copy=True)
+    weights = np.ones(len(X))
+    if sample_weight is not None:
+        weights *= _check_sample_weight(sample_weight, X, dtype=np.float64)
     if class_weight is not None:
         weights *= compute_class_weight(class_weight, classes=classes, y=classes[labels])[labels]
     require(bool((weights >= 0).all()), "Weights must not be negative.")

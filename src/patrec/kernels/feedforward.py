@@ -14,7 +14,7 @@ from patrec.kernels.layers import LOGISTIC, RELU
 from patrec.kernels.pool import blocks, parallel_map, single_blas_thread
 
 _FAR = 1e30  # inputs are cut off here, so that the sums stay finite
-_SMALL_WORK = 2**15  # weights × rows; below it, calling NumPy takes longer than the arithmetic
+_SMALL_WORK = 2**17  # weights × rows; below it, calling NumPy takes longer than the arithmetic
 _CELLS_IN_A_BLOCK = 2**16
 
 
@@ -50,7 +50,9 @@ def net_inputs(
 
     def answer(rows: slice) -> None:
         with np.errstate(over="ignore"):
-            signals = ((X[rows] - mean) / scale).clip(-_FAR, _FAR)
+            signals = X[rows] - mean
+            signals /= scale
+        signals.clip(-_FAR, _FAR, out=signals)
         for matrix in inner:
             signals = signals @ matrix[:-1]
             signals += matrix[-1]
@@ -60,7 +62,8 @@ def net_inputs(
                 signals = (1 + np.tanh(slope / 2 * signals)) / 2
             else:
                 signals = np.tanh(slope * signals)
-        result[rows] = signals @ last[:-1] + last[-1]
+        np.matmul(signals, last[:-1], out=result[rows])
+        result[rows] += last[-1]
 
     with single_blas_thread():
         parallel_map(answer, blocks(len(X), max(64, _CELLS_IN_A_BLOCK // sizes.max())), n_jobs)

@@ -78,7 +78,7 @@ class FuzzyRows:
 
 def weighted_means(totals: FloatArray, centres: FloatArray) -> FloatArray:
     """A centre without any weight stays where it is."""
-    sums, masses = np.hsplit(totals, [-1])
+    sums, masses = totals[:, :-1], totals[:, -1:]
     return np.asarray(np.divide(sums, masses, out=centres.copy(), where=masses > 0))
 
 

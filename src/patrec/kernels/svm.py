@@ -33,6 +33,7 @@ from patrec.kernels.vector import (
 # With fewer, rows are cached only for problems so small that they stay near the CPU.
 _COSTLY_FEATURES = 48
 _SMALL_PROBLEM = 8192
+_SMALL_DESK = 2**15  # cells
 _LONGEST_PRODUCT = 256  # squared length up to which 2x·y − ‖x‖² − ‖y‖² keeps four decimals
 _LARGEST_VALUE = 1e36  # of a kernel, with room to spare in float32
 _THREADED_SWEEP = 400_000  # multiplications in one kernel row, from which threads pay in a sweep
@@ -271,6 +272,56 @@ class _Solved(NamedTuple):
     summary: FloatArray  # bias, objective, gap, steps
 
 
+class _Desk(NamedTuple):
+    """The arrays for problems of one width. Small ones take longer to make than to use."""
+
+    points: Points
+    panels: Panels
+    weights: FloatArray
+    folds: IntArray
+    state: smo.State
+    cache: smo.Cache
+    solutions: smo.Solutions
+    summary: FloatArray
+    marks: IntArray  # all that starts at −1
+    rows: IntArray
+
+    @classmethod
+    def of(cls, width: int, n_features: int, n_stages: int, storage: FloatArray) -> "_Desk":
+        points = Points(np.empty((width, n_features), np.float32), np.empty(width, np.float32))
+        reals, marks = aligned((5, width), np.float64), np.empty((4, TILE_ROWS + width), np.int64)
+        counters, summary = np.empty(smo.N_COUNTERS, np.int64), np.empty((4, n_stages))
+        n_slots = min(TILE_ROWS + width, len(storage) // width)
+        cached = storage[: n_slots * width].reshape(n_slots, width)
+        return cls(
+            points,
+            Panels(
+                aligned((width // LANES, n_features, LANES)),
+                points.lengths,
+                strip_width(n_features, 1024),
+            ),
+            reals[0],
+            marks[0, :width],
+            smo.State(counters, reals[1], reals[2:3], reals[3], reals[4], marks[1, :width]),
+            smo.Cache(cached, marks[2, :width], marks[3, :n_slots], n_features >= _COSTLY_FEATURES),
+            smo.Solutions(np.empty((n_stages, width)), *summary),
+            summary,
+            marks,
+            np.empty(width, np.int64),
+        )
+
+    def lay_out(self, points: Points, rows: IntArray, signed: FloatArray, folds: IntArray) -> None:
+        count = len(rows)
+        for each in self.weights, self.rows, self.summary, self.state.counters:
+            each.fill(0)
+        self.marks.fill(-1)
+        self.weights[:count], self.folds[:count], self.rows[:count] = signed, folds, rows
+        for own, given in zip(self.points, points, strict=True):
+            given.take(self.rows, 0, own, "clip")  # the other modes go through a copy
+        panels = self.panels.coordinates
+        panels[:] = self.points.coordinates.reshape(len(panels), LANES, -1).transpose(0, 2, 1)
+
+
 class _Solver:
     """Solves pairs of classes. Each thread keeps its large buffers from one pair to the next."""
 
@@ -295,46 +346,32 @@ class _Solver:
     ) -> _Solved:
         count, width = len(rows), padded(len(rows) or 1)
         if not hasattr(self.per_thread, "buffers"):
-            self.per_thread.buffers = self._buffers()
-        working, terms, storage = self.per_thread.buffers
-
-        reals = aligned((5, width), np.float64)
-        reals[0, :count], reals[0, count:] = signed, 0
-        integers = np.full((3, width), -1)
-        integers[0, :count] = folds
-        filled_up = np.zeros(width, np.int64)
-        filled_up[:count] = rows
-        points = Points(points.coordinates.take(filled_up, axis=0), points.lengths[filled_up])
+            self.per_thread.buffers, self.per_thread.desks = self._buffers(), {}
+        (working, terms, storage), desks = self.per_thread.buffers, self.per_thread.desks
+        desk = desks.get(width) or _Desk.of(width, self.n_features, self.n_stages, storage)
+        if width * (self.n_features + self.n_stages + 32) <= _SMALL_DESK:
+            desks[width] = desk
+        desk.lay_out(points, rows, signed, folds)
+        state, cache, solutions = desk.state, desk.cache, desk.solutions
         problem = smo.Problem(
             formula,
-            points,
-            Panels.of(points),
-            reals[0],
-            integers[0],
+            desk.points,
+            desk.panels,
+            desk.weights,
+            desk.folds,
             self.Cs,
             float(self.limits.tol),
             int(self.limits.max_steps),
             max(self.least_intake, count // 32),
         )
-        counters = np.zeros(smo.N_COUNTERS, np.int64)
-        state = smo.State(counters, reals[1], reals[2:3], reals[3], reals[4], integers[1])
-        n_slots = min(TILE_ROWS + count, len(storage) // width)
-        cache = smo.Cache(
-            storage[: n_slots * width].reshape(n_slots, width),
-            integers[2],
-            np.full(n_slots, -1),
-            self.n_features >= _COSTLY_FEATURES,
-        )
-        summary = np.zeros((4, self.n_stages))
-        solutions = smo.Solutions(np.empty((self.n_stages, count)), *summary)
 
         threaded = count * (self.n_features + 16) >= _THREADED_SWEEP
         while status := smo.advance(problem, state, working, cache, terms, solutions, threaded):
             checkpoint()
             if status == smo.SWEEP_WANTED:
                 self._sweep(problem, state, cache, terms)
-        stages, places = np.divmod(np.flatnonzero(solutions.betas != 0), max(count, 1))
-        return _Solved(stages, rows[places], solutions.betas[stages, places], summary)
+        stages, places = solutions.betas.nonzero()
+        return _Solved(stages, rows[places], solutions.betas[stages, places], desk.summary.copy())
 
     def _sweep(
         self, problem: smo.Problem, state: smo.State, cache: smo.Cache, terms: Terms

@@ -15,9 +15,9 @@ import numpy as np
 
 from patrec.arrays import FloatArray, IntArray
 from patrec.kernels.compiling import kernel
-from patrec.kernels.pool import blocks, parallel_map
+from patrec.kernels.pool import blocks, parallel_map, thread_count
 
-_BLOCK_ROWS = 1024
+_LEAST_BLOCK_ROWS, _BLOCK_CELLS = 1024, 2**17
 
 
 class Forest(NamedTuple):
@@ -53,7 +53,9 @@ def class_shares(forest: Forest, X: FloatArray, n_classes: int, n_jobs: int | No
         node_of, moving = np.empty((2, len(rows)), np.uint32)
         _descend(forest, rows, node_of, moving, shares[block])
 
-    parallel_map(descend, blocks(len(X), _BLOCK_ROWS), n_jobs)
+    # Each block draws the whole forest through the cache, so it is as long as stays there itself.
+    size = min(-(-len(X) // thread_count(n_jobs)), _BLOCK_CELLS // (X.shape[1] + 2 * n_classes))
+    parallel_map(descend, blocks(len(X), max(size, _LEAST_BLOCK_ROWS)), n_jobs)
     shares /= shares.sum(axis=1, keepdims=True)
     return shares
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, log_expit, log_softmax
 
-from patrec.arrays import FloatArray
+from patrec.arrays import Array, FloatArray
 from patrec.classify.base import Classifier
 from patrec.kernels.feedforward import to_shares
 from patrec.kernels.layers import Examples
@@ -131,6 +131,11 @@ class BPClassifier(Classifier, BPNetwork):
             return np.asarray(expit(self.slope * values))
         to_shares(values, 0.0)
         return values
+
+    def predict(self, X: Any) -> Array:
+        is_softmax = getattr(self, "out_activation_", None) == "softmax"  # which keeps the order
+        best = (self._net_inputs if is_softmax else self.predict_proba)(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
 
     def predict_proba(self, X: Any) -> FloatArray:
         values = self._net_inputs(X)
