@@ -1,6 +1,7 @@
 """The drift alarm: have the sensors moved, or are these samples new?"""
 
 from collections.abc import Sequence
+from enum import StrEnum
 
 import numpy as np
 from scipy.special import bdtrc
@@ -18,7 +19,19 @@ _UNKNOWN = 0.02
 _LEVELS = (0.002, 0.02), (_UNKNOWN, 0.1)
 _USUAL = 0.47  # about the mean typicality on data like the training data
 _AT_HOME, _APART = 0.9, 0.5  # typicalities: as in a group of the training data, and as in another
-_ADVICE = "Bring the model back with `patrec recalibrate`."
+ADVICE = "Bring the model back with `patrec recalibrate`."
+
+
+class Fault(StrEnum):
+    """What the alarm can be sure of. Notes travel as text, so each is made from these words."""
+
+    MOVED = "The sensors have moved"
+    STUCK = "Dead or stuck"
+
+
+def faults_in(text: str) -> set[Fault]:
+    """Those that one or more of the alarm's notes name."""
+    return {fault for fault in Fault if fault in text}
 
 
 def most_judged(n_features: int) -> int:
@@ -69,15 +82,15 @@ def drift_notes(
     if found.is_spread and is_alike.any():
         shifts = _shifts(channels, found, np.abs(found.alike) * is_alike)
         notes.append(
-            f"The sensors have moved: samples of several classes are displaced alike, in {shifts}; "
-            f"{counts}. {_ADVICE}"
+            f"{Fault.MOVED}: samples of several classes are displaced alike, in {shifts}; "
+            f"{counts}. {ADVICE}"
         )
     elif notes or not many_unknown:
         pass
     elif nearly_all and found.is_spread:
         notes.append(
-            f"The sensors have moved, unless all these samples are of new kinds: {counts}, across "
-            f"several classes. They differ most in {_most(channels, found)}. {_ADVICE}"
+            f"{Fault.MOVED}, unless all these samples are of new kinds: {counts}, across "
+            f"several classes. They differ most in {_most(channels, found)}. {ADVICE}"
         )
     elif np.mean(typicalities > 0.1) < 0.25 and not found.is_spread:
         notes.append(
@@ -117,7 +130,7 @@ def _stuck_notes(channels: Sequence[str], X: FloatArray, stuck: BoolArray) -> li
     values = {channels[at]: np.fmin.reduce(X[:, at]) for at in np.flatnonzero(stuck).tolist()}
     named = listed((f'"{name}" at {value:.6g}' for name, value in values.items()), quote="")
     return [
-        f"Dead or stuck, with one value in all samples: {named}. Check the sensor and its wiring, "
+        f"{Fault.STUCK}, with one value in all samples: {named}. Check the sensor and its wiring, "
         "or go on without it after `patrec recalibrate`."
     ]
 
