@@ -4,6 +4,8 @@ import html
 import os
 import re
 import shlex
+import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +22,8 @@ LABELS = [
     "乙醇（酒精）",
     "a very long name " * 12 + "x",
 ]
-COLUMNS = ["<b>MQ3</b>", "$x_$", "传感器", "long column " * 15 + "name"]
+COLUMNS = ["<b>MQ3</b>", "$x_$", "金属氧化物传感器一号的稳态响应峰值", "long column " * 15 + "name"]
+A4 = 680  # pixels between the margins
 PAGES = {
     "training": "train day1.csv day2.csv --method gaussian --out nose.patrec",
     "evaluation": "evaluate nose.patrec later.csv",
@@ -127,7 +130,9 @@ def page_of(made, monkeypatch):
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_each_page_opens_with_its_verdict_and_is_legible_on_a_phone(name, page_of, visit):
+def test_each_page_opens_with_its_verdict_and_is_legible_on_a_phone_and_on_paper(
+    name, page_of, visit
+):
     with visit(page_of(name), 375) as page:
         assert page.locator("main > :first-child h2").all_text_contents() == [
             "Verdict",
@@ -139,6 +144,11 @@ def test_each_page_opens_with_its_verdict_and_is_legible_on_a_phone(name, page_o
         assert page.locator("img, script, main b").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 375
         assert page.evaluate(FAULTS) == []
+        heights = "[...document.querySelectorAll('thead')].map(each => each.offsetHeight)"
+        assert max(page.evaluate(heights), default=0) < 160
+        page.set_viewport_size({"width": A4, "height": 1000})
+        page.emulate_media(media="print")
+        assert page.evaluate("document.documentElement.scrollWidth") == A4
 
 
 def test_labels_that_look_like_html_or_tex_are_drawn_as_written(page_of, visit):
@@ -154,13 +164,42 @@ def test_a_wrong_label_is_named_by_its_file_and_row_past_unlabelled_rows(page_of
     assert re.findall(r"<tr><td>(.*?)</td><td[^>]*>(\d+)", doubted[0]) == [("day2.csv", "41")]
 
 
-@pytest.mark.parametrize("name", ["evaluation", "data", "clusters", "image", "selection"])
-def test_the_suggested_commands_run_as_they_stand(name, page_of):
-    lines = re.findall("<code>patrec (.*?)</code>", page_of(name).read_text("utf-8"))
+def run_suggested(page):
+    lines = re.findall("<code>patrec (.*?)</code>", page.read_text("utf-8"))
     assert lines
     for line in lines:
         line = re.sub(r" --report \S+", "", html.unescape(re.sub("</?span.*?>", "", line)))
+        line = line.replace(" NEW", " sniffs.csv")
         assert command(line + " --method gaussian" * line.startswith("train")) == 0
+
+
+@pytest.mark.parametrize("name", ["data", "clusters", "image", "selection", "recordings"])
+def test_the_suggested_commands_run_as_they_stand(name, page_of):
+    run_suggested(page_of(name))
+
+
+def test_the_suggested_commands_run_with_odd_file_names(page_of):
+    model, data = shutil.copy("nose.patrec", "./-m.patrec"), "./-it's 第2天 $HOME & <b>.csv"
+    shutil.copy("later.csv", data)
+    assert command(shlex.join(["evaluate", model, data, "--report", "odd.html"])) == 0
+    run_suggested(Path("odd.html"))
+
+
+def test_an_input_too_large_to_hold_is_sampled_and_its_rows_are_named(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    whole = table(0, LABELS[:2], 6000)
+    whole.to_csv("large.csv", index=False)
+    small = partial(patrec.bulk.read_sample, whole_bytes=1000)
+    monkeypatch.setattr(patrec.bulk, "read_sample", small)
+    for line in "inspect --report a.html", "select --keep 1", "cluster --clusters 2 --out c.csv":
+        assert command(f"{line} large.csv") == 0
+        assert "6,000 rows, too many to hold" in " ".join(capsys.readouterr().err.split())
+    assert "of the 6,000 rows" in Path("a.html").read_text("utf-8").partition("</section>")[0]
+    found = pd.read_csv("c.csv")
+    assert len(found) < len(whole)
+    assert len({*zip(found["cluster"], whole["label"][found["row"] - 1], strict=True)}) == 2
 
 
 @pytest.mark.parametrize(

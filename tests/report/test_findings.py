@@ -15,13 +15,17 @@ from hypothesis import strategies as st
 import patrec
 from patrec import InputError, Recognizer
 from patrec.data.dataset import Portion
+from patrec.recognizer.drift.alarm import Fault
+from patrec.recognizer.selecting import select_features
 from patrec.report import (
     evaluation_report,
     model_report,
     notebook_summary,
     recalibration_report,
+    selection_report,
     training_report,
 )
+from patrec.report.commands import Commands
 from patrec.report.evidence.answers import held_out_answers
 from patrec.report.evidence.samples import dataset_of, whereabouts
 from patrec.report.evidence.sensors import Worth
@@ -156,6 +160,93 @@ def test_noise_is_called_no_better_than_guessing():
     assert "not clearly better than guessing" in text
     assert "cannot say which sensors matter" in text
     assert "patrec predict" not in text
+
+
+def test_a_model_of_noise_is_not_to_be_recalibrated_and_no_column_is_to_be_dropped():
+    X, y = gases(apart=0)
+    text = words(evaluation_report(Recognizer("gaussian").fit(X, y), *gases(seed=1, apart=0)))
+    assert "Do not use this model" in text
+    assert "patrec recalibrate" not in text
+    text = words(selection_report(select_features(X, y, keep=2), X, y))
+    assert "No choice of columns is clearly better than guessing" in text
+    assert "patrec train" not in text
+
+
+@pytest.mark.parametrize(
+    ("share", "loss", "advice"),
+    [(0.5, [[0, 1], [1e12, 0]], "the costs"), (0.02, None, "--minimax")],
+)
+def test_costs_or_a_rare_class_are_not_mistaken_for_noise(share, loss, advice):
+    """The classes lie 1.8 deviations apart, which gives a ROC area of 0.9."""
+    random = np.random.default_rng(0)
+    y = random.random(2000) < share
+    X = random.normal(1.8 * y)[:, None]
+    text = words(training_report(Recognizer("gaussian", loss=loss).fit(X, y), X, y))
+    assert "Probably mislabelled" not in text
+    assert "does tell the classes apart" in text
+    assert advice in text
+    assert "Do not use" not in text
+
+
+def test_a_detector_is_not_told_to_learn_the_faults():
+    X, y = gases()
+    detector = Recognizer().fit(X[y == "air"], y[y == "air"])
+    text = words(evaluation_report(detector, *gases(seed=1))).partition("Notes on the data")[0]
+    assert "catches 100% of the others" in text
+    assert "patrec recalibrate" not in text
+    assert "accuracy omits" not in text
+    assert "though of a trained class" in text
+
+
+@pytest.mark.parametrize("count", [3, 6])
+def test_too_few_samples_are_advised_to_collect_more(count):
+    verdict = model_verdict(Recognizer("gaussian").fit(*gases(count)))
+    assert verdict.tone == "caution"
+    assert "Collect more" in verdict.steps[0][0]
+
+
+def test_a_model_made_to_fit_a_size_states_it_and_how_to_export():
+    opening = model_report(Recognizer("gaussian", max_size="64KB").fit(*gases())).html()
+    opening = opening[: opening.index("</section>")]
+    assert "within the limit of 65,536 bytes" in opening
+    assert "patrec export MODEL" in opening
+
+
+@pytest.mark.parametrize("fault", Fault)
+def test_each_fault_that_the_alarm_knows_reaches_the_verdict(fault):
+    random, y = np.random.default_rng(0), np.arange(300) % 3
+    old, X = (pd.DataFrame(random.normal(50 + 20 * np.eye(3, 4)[y])).add_prefix("s") for _ in "ab")
+    model = Recognizer("gaussian").fit(old, y)
+    X = {Fault.MOVED: X + 4, Fault.STUCK: X.assign(s0=0.0)}[fault]
+    with pytest.warns(patrec.DataNote):
+        scores = model.evaluate(X, y)
+    opening = evaluation_report(model, X, y, scores=scores).html().partition("</section>")[0]
+    assert fault in opening
+    assert "In use, it declines" in opening
+    assert ("Check the stuck sensor first" in opening) == (fault is Fault.STUCK)
+
+
+def test_drift_into_one_class_is_not_put_down_to_a_rare_class(model):
+    X, y = gases(seed=1)
+    text = words(evaluation_report(model, X.assign(MQ3_peak=X["MQ3_peak"] + 30), y))
+    assert "leans to one answer" not in text
+    assert "patrec recalibrate" in text
+
+
+def test_a_selection_under_costs_states_its_loss_and_trains_with_them():
+    X, y = gases()
+    found = select_features(X, y, keep=2, loss=5 * (1 - np.eye(3)))
+    text = words(selection_report(found, X, y, options={"loss": "costs.csv"}))
+    assert "The mean loss is" in text
+    assert "patrec train DATA --loss costs.csv" in text
+
+
+def test_a_suggested_command_replaces_no_page_and_contradicts_no_option(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.html").touch()
+    commands = Commands.of(None, ["-"], {"only": ["x", "Y"]})
+    assert commands.line("select", report="a.html") == "patrec select --report a-2.html"
+    assert commands.train_again(ignore=["y"]).startswith("patrec train DATA --only x --ignore y")
 
 
 def test_a_column_that_gives_the_label_away_is_in_the_headline_with_its_remedy():

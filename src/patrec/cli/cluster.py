@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 
 import patrec
-from patrec.cli.app import announcing_compilation, read_data
+from patrec.cli.app import announcing_compilation, read_sample
 from patrec.cli.interrupt import tidying_up
 from patrec.cli.options import Encoding, Ignore, Json, Recording, Report, Seed, Sheet, StepTime, Use
 from patrec.cli.output import check_target, noting, print_result, tell, write_table
@@ -77,7 +77,8 @@ def cluster(
         return write_report(report, lambda: patrec.report.image_report(segments, data[0], **typed))
 
     options: dict[str, Any] = {**reading, "needs_labels": False}
-    samples = read_data(data, ignore, **options)
+    sampled = read_sample(data, ignore, seed=seed, **options)
+    samples = sampled.data
     with noting() as notes, announcing_compilation():
         try:
             found = find_clusters(samples, scale=scale, use=use or (), **settings)  # type: ignore[arg-type]
@@ -86,10 +87,14 @@ def cluster(
     facts = found.facts() | {"warnings": [*samples.notes, *notes]}
     identifiers = found.identifiers if samples.kind == "table" else []
     numbers = [name for name in identifiers if samples.X[name].dtype == float]
-    if numbers and all(path.is_file() for path in data):  # as numbers, 007 has become 7
+    # As a number, 007 has become 7.
+    if numbers and sampled.is_whole and all(path.is_file() for path in data):
         again = patrec.read(*data, ignore=[*(ignore or ()), *numbers], **options)
         samples = again if len(again.X) == len(samples.X) else samples
     table = found.table(samples)
+    if not sampled.is_whole:
+        table = table.rename(columns={"row": "row (input)"})
+        table.insert(0, "row", sampled.places + 1)
     if out or not as_json:
         write_table(table, out)
     else:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 import patrec
-from patrec.cli.app import announcing_compilation, load_model, read_data
+from patrec.cli.app import announcing_compilation, load_model, read_sample
 from patrec.cli.options import (
     Encoding,
     Group,
@@ -79,7 +79,7 @@ def inspect(
     from patrec.data.source import titled
     from patrec.evaluate.auditing import audit, finding_lines
 
-    samples = read_data(
+    found = read_sample(
         files,
         ignore,
         label=label,
@@ -90,6 +90,7 @@ def inspect(
         strings=strings,
         encoding=encoding,
     )
+    samples = found.data
     findings = audit(samples, use=use or ())
     facts = samples.facts() | {
         "findings": [*map(asdict, findings)],
@@ -100,6 +101,10 @@ def inspect(
     return write_report(
         report,
         lambda: patrec.report.data_report(
-            samples, findings=findings, data_files=files, options=given_options(context)
+            samples,
+            findings=findings,
+            total=found.total,
+            data_files=files,
+            options=given_options(context),
         ),
     )

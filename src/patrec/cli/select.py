@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 import patrec
-from patrec.cli.app import read_data
+from patrec.cli.app import read_sample
 from patrec.cli.options import (
     Data,
     Encoding,
@@ -79,7 +79,7 @@ def select(
 
     reading: dict[str, Any] = {"label": label, "group": group, "time": time, "sheet": sheet}
     reading |= {"recording": recording, "encoding": encoding}
-    samples = read_data(data, ignore, **reading)
+    samples = read_sample(data, ignore, seed=seed, **reading).data
     with noting() as notes:
         found = select_features(
             samples,
@@ -102,7 +102,11 @@ def select(
         write_table(found.table(), out)
     options += [("columns", str(out))] if out else [("only", name) for name in found.selected]
     words = [word for name, value in options for word in (f"--{name}", value)]
-    command = shlex.join(["patrec", "train", *map(str, data), *words, "--out", "model.patrec"])
+    files = [
+        f"./{each}" if str(each).startswith("-") and each.name != "-" else str(each)
+        for each in data
+    ]
+    command = shlex.join(["patrec", "train", *files, *words, "--out", "model.patrec"])
     facts = found.facts() | {"command": command, "warnings": [*samples.notes, *notes]}
     print_result(f"{found.summary()}\n\nTo train on these:\n{command}", facts, as_json)
     write_report(

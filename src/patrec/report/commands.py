@@ -29,15 +29,18 @@ class Commands:
         cls, model_file: File | None, data_files: Sequence[File], options: Mapping[str, Any] | None
     ) -> Self:
         kept = {name: value for name, value in (options or {}).items() if name not in _OUTPUTS}
-        return cls(model_file, [data_files] if isinstance(data_files, str) else data_files, kept)
+        files = [data_files] if isinstance(data_files, str | PathLike) else data_files
+        return cls(model_file, files, kept)
 
     @property
     def model(self) -> str:
-        return str(self.model_file or "MODEL")
+        return _argument(self.model_file or "MODEL")
 
     @property
     def data(self) -> list[str]:
-        return [*map(str, self.data_files)] if 0 < len(self.data_files) <= _MOST_FILES else ["DATA"]
+        if not 0 < len(self.data_files) <= _MOST_FILES:
+            return ["DATA"]
+        return ["DATA" if _was_stream(each) else _argument(each) for each in self.data_files]
 
     def title(self, kind: str, of_model: bool = False) -> str:
         files = [self.model_file] if of_model and self.model_file else self.data_files
@@ -62,6 +65,11 @@ class Commands:
         for key, value in more.items():
             name = key.replace("_", "-")
             options[name] = [*options.get(name, ()), *value] if isinstance(value, list) else value
+        if "report" in options:
+            options["report"] = unused(options["report"])
+        ignored = {name.casefold() for name in more.get("ignore", ())}
+        for name in {"use", "only"} & options.keys():
+            options[name] = [each for each in options[name] if each.casefold() not in ignored]
         typed = ["patrec", *words]
         for name, value in options.items():
             for each in value if isinstance(value, list | tuple) else [value]:
@@ -69,8 +77,34 @@ class Commands:
                     typed += [f"--{name}"] if each is True else [f"--{name}", str(each)]
         return shlex.join(typed)
 
+    def testing(self, model: File, kind: str) -> str:
+        return self._on_new_samples("evaluate", model, kind, report="evaluation.html")
+
+    def using(self, model: File, kind: str) -> str:
+        return self._on_new_samples("predict", model, kind, out=unused("answers.csv"))
+
+    def _on_new_samples(self, command: str, model: File, kind: str, **more: Any) -> str:
+        new = "NEW" if kind == "recordings" else "NEW.csv"
+        return self.line(command, _argument(model), new, repeat=reading_for(kind), **more)
+
     def train_again(self, **more: Any) -> str:
-        return self.line("train", *self.data, repeat=None, **more, out=self.model_named("2"))
+        unknown = ["SAME-OPTIONS"] * (not self.data_files and not self.options)
+        out = self.model_named("2")
+        return self.line("train", *self.data, *unknown, repeat=None, **more, out=out)
+
+
+def reading_for(kind: str) -> tuple[str, ...]:
+    """The options that a model does not remember, and that a file like its first needs again."""
+    return "sheet", "encoding", *(("recording", "time") if kind == "recordings" else ())
+
+
+def _argument(file: File) -> str:
+    """A path drops the ./ that kept it from being read as an option."""
+    return os.path.join(os.curdir, file) if str(file).startswith("-") else str(file)  # noqa: PTH118
+
+
+def _was_stream(file: File) -> bool:
+    return str(file) == "-" or Path(file).is_fifo()
 
 
 def unused(name: File) -> str:

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from patrec.data import Dataset
-from patrec.data.source import counted, listed
+from patrec.data.source import counted
 from patrec.evaluate.auditing import Finding, audit
 from patrec.report.commands import READING, Commands, File, unused
 from patrec.report.evidence.samples import affordable, dataset_of, spread, taken
 from patrec.report.page import Page
 from patrec.report.sections.adding import MOST_ROWS, add_facts, add_notes, add_table
 from patrec.report.sections.samples import NOUNS, add_samples
-from patrec.report.verdict import Verdict
+from patrec.report.verdict import Verdict, named, quoted
 
 _FLATTERING = ("give-away", "confounded", "group")
 _OF_SENSORS = ("dead", "stuck", "saturated", "zeros", "overflow")
@@ -29,6 +29,7 @@ def data_report(
     y: Any = None,
     *,
     findings: Sequence[Finding] | None = None,
+    total: int = 0,
     data_files: Sequence[File] = (),
     options: Mapping[str, Any] | None = None,
 ) -> Page:
@@ -40,6 +41,8 @@ def data_report(
         A `Dataset`, or anything else that `Recognizer.fit` takes.
     findings
         Those of `patrec.evaluate.audit`, if they are known.
+    total
+        How many samples the input has, if `data` is only a sample of it.
     data_files, options
         For the title and the suggested commands, as for `training_report`.
     """
@@ -48,7 +51,10 @@ def data_report(
     if data.y is not None:  # as read from a file
         data = replace(data, y=data.y.astype(object).map(str, na_action="ignore"))
     noun, lines = NOUNS[data.kind], data.summary_lines()
-    page = _verdict(data, findings, commands).open(Page(commands.title("Data report"), lines[0][1]))
+    verdict = _verdict(data, findings, commands)
+    if total > len(data.X):
+        verdict.say(f"All of this is from a sample: {len(data.X):,} of the {counted(total, noun)}.")
+    page = verdict.open(Page(commands.title("Data report"), lines[0][1]))
     figures = {f"{noun.capitalize()}s": len(data.X)}
     if data.kind != "strings":
         figures["Features" if data.kind == "table" else "Channels"] = len(data.columns)
@@ -59,7 +65,7 @@ def data_report(
     add_notes(page, "What the audit found", map(str, findings), "Nothing looks wrong.")
     add_facts(page, "What was read", [*lines, *(("Note", each) for each in data.notes[:MOST_ROWS])])
     aside = {name for each in findings if each.kind in _NO_READINGS for name in each.columns}
-    add_samples(page, data, [name for name in data.columns if name not in aside])
+    add_samples(page, data, [name for name in data.columns if name not in aside], total=total)
     if data.kind != "strings":
         _add_columns(page, data, findings)
     return page
@@ -111,17 +117,17 @@ def _verdict(data: Dataset, findings: Sequence[Finding], commands: Commands) -> 
         )
     )
     if faulty := [*dict.fromkeys(name for each in among(*_OF_SENSORS) for name in each.columns)]:
-        verdict.advise(f"Check the sensors behind {listed(faulty)}.")
+        verdict.advise(f"Check the sensors behind {named(faulty)}.")
     more: dict[str, Any] = {"out": unused("model.patrec"), "report": "training.html"}
     verdict.advise("Train a model:", commands.line("train", *commands.data, repeat=keep, **more))
     if given_away := [name for each in among("give-away") for name in each.columns]:
         verdict.advise(
-            f"If new samples will lack {listed(given_away)}, train this way instead:",
+            f"If new samples will lack {named(given_away)}, train this way instead:",
             commands.line("train", *commands.data, repeat=keep, ignore=given_away, **more),
         )
     if groups := [name for each in among("group") for name in each.columns]:
         verdict.advise(
-            f"If the rows were measured {listed(groups[:1])} by {listed(groups[:1])}, say so:",
+            f"If {quoted(groups[0])} tells which rows were measured together, say so:",
             commands.line("train", *commands.data, repeat=keep, group=groups[0], **more),
         )
     return verdict

@@ -13,7 +13,7 @@ from patrec.recognizer import Recognizer
 from patrec.recognizer.answering import scores_of
 from patrec.recognizer.describing import summary_lines
 from patrec.recognizer.strings.intake import intake_of
-from patrec.report.commands import Commands, File, unused
+from patrec.report.commands import Commands, File, reading_for
 from patrec.report.evidence.answers import answerable, decided, labelled, was_trained_on
 from patrec.report.evidence.samples import dataset_of
 from patrec.report.evidence.trends import Trends
@@ -24,6 +24,7 @@ from patrec.report.sections.model import add_sensors
 from patrec.report.sections.samples import add_samples
 from patrec.report.sections.scores import add_confidence, add_mistakes, add_trends
 from patrec.report.sections.shift import add_shift
+from patrec.report.training import model_verdict
 from patrec.report.verdict import (
     Verdict,
     judge_alarms,
@@ -43,7 +44,7 @@ def evaluation_report(
     y: Any = None,
     *,
     scores: Scores | None = None,
-    notes: Sequence[str] = (),
+    notes: Sequence[str] | None = None,
     fused: bool = False,
     model_file: File | None = None,
     data_files: Sequence[File] = (),
@@ -68,12 +69,13 @@ def evaluation_report(
     check_is_fitted(model)
     data, commands = dataset_of(data, y, model), Commands.of(model_file, data_files, options)
     require(data.y is not None, "The data has no labels. Name their column with --label.")
-    notes = [*data.notes, *notes]
+    decisions, said = decided(model, *answerable(model, data))
     if scores is None:
         intake, fuse = intake_of(model, data), data.groups if fused else None
         scores, said = scores_of(model, intake, data.y, data.groups, data.times, fuse)
-        notes += [*intake.notes, *said]
-    answers = labelled(model, data, decided(model, *answerable(model, data))[0])
+        notes = [*(notes or ()), *intake.notes, *said]
+    notes = [*data.notes, *(said if notes is None else notes)]
+    answers = labelled(model, data, decisions)
     trends = Trends.of(data, answers, in_order=False)
     trends = replace(trends, groups=None) if fused else trends
     hardest = Hardest.of(model, data, answers, scores.accuracy or 0)
@@ -93,9 +95,17 @@ def evaluation_report(
     has_fallen = _compare(verdict, model, scores)
     has_moved = judge_alarms(verdict, notes)
     judge_trends(verdict, trends, data.times is not None)
-    is_stale = has_fallen or has_moved or verdict.is_chance or bool(trends.decline())
+    is_stale = has_fallen or has_moved or bool(trends.decline())
+    never_worked = verdict.is_chance and model_verdict(model).is_chance
+    is_stale |= verdict.is_chance and not never_worked
     hardest.advise(verdict)  # first, since wrong labels look like a stale model and would spoil it
-    _advise(verdict, model, data, scores, is_stale, commands)
+    if never_worked:
+        verdict.advise(
+            "Do not use this model. It did no better in validation, so recalibrating will not "
+            "help: collect more samples or measure something more, and train again."
+        )
+    else:
+        _advise(verdict, model, data, scores, is_stale, commands)
 
     subtitle = counted(scores.rows, noun) + f", answered by {commands.model}" * bool(model_file)
     page = verdict.open(Page(commands.title("Evaluation report"), subtitle))
@@ -103,7 +113,7 @@ def evaluation_report(
     add_notes(page, "Notes on the data", notes)
     add_mistakes(page, scores, noun)
     add_confidence(page, scores)
-    add_trends(page, trends, data)
+    add_trends(page, trends, data, len(model.classes_) > 1)
     add_samples(
         page,
         data,
@@ -149,7 +159,7 @@ def _compare(verdict: Verdict, model: Recognizer, scores: Scores) -> bool:
         verdict.say(
             f"{percent(scores.unknown).capitalize()} of the samples are of a trained class and yet "
             f"unknown, against {percent(promised.unknown)} in validation.",
-            "caution",
+            "bad" if scores.unknown > 0.5 else "caution",
         )
     return has_fallen or is_many
 
@@ -164,10 +174,11 @@ def _advise(
 ) -> None:
     assert data.y is not None
     can_recalibrate = model.parts.reference is not None and model.parts.kind != "strings"
-    if is_stale or scores.new_rows:
+    # What a detector has never seen are the faults that it is there to find.
+    if is_stale or (scores.new_rows and len(model.classes_) > 1):
         aim = "to bring it up to date" if is_stale else "if it should know the new classes"
         if can_recalibrate:
-            keep = ("ignore", "sheet", "recording", "encoding")
+            keep = ("ignore", *reading_for(model.parts.kind))
             label, out = str(data.y.name), commands.model_named("recalibrated")
             command = commands.line(
                 "recalibrate", commands.model, *commands.data, repeat=keep, label=label, out=out
@@ -179,8 +190,7 @@ def _advise(
             command = commands.line("train", "OLD", *commands.data, out=commands.model_named("2"))
             verdict.advise(f"Train again on the old samples and these, {aim}:", command)
     if not is_stale:
-        new = "NEW" if model.parts.kind == "recordings" else "NEW.csv"
-        command = commands.line("predict", commands.model, new, out=unused("answers.csv"))
+        command = commands.using(commands.model, model.parts.kind)
         verdict.advise("If these figures meet your need, use it:", command)
     verdict.advise(
         "See which training samples and channels are behind each answer:"
@@ -190,7 +200,7 @@ def _advise(
             "predict",
             commands.model,
             *commands.data,
-            repeat=("priors", "ignore", "sheet", "recording", "encoding"),
+            repeat=("priors", "ignore", *reading_for(model.parts.kind)),
             explain=can_recalibrate,
         ),
     )

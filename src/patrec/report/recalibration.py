@@ -137,12 +137,12 @@ def recalibration_report(
             out=unused("picks.csv"),
         )
         verdict.advise(f"Label {'more' if count else 'some'} samples, for a safer model:", command)
-    model, fresh = str(new_file or "MODEL2"), "NEW" if old.parts.kind == "recordings" else "NEW.csv"
+    model = new_file or "MODEL2"
     verdict.advise(
         "Test it on labelled samples that it was not recalibrated on:",
-        commands.line("evaluate", model, fresh, report="evaluation.html"),
+        commands.testing(model, old.parts.kind),
     )
-    verdict.advise("Use it:", commands.line("predict", model, fresh, out=unused("answers.csv")))
+    verdict.advise("Use it:", commands.using(model, old.parts.kind))
 
     page = Page(commands.title("Recalibration report"), _subtitle(data, old, commands))
     figures["Labels given"] = f"{count:,}", f"of {counted(len(data.X), old.parts.sample)}"

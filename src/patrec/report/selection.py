@@ -13,7 +13,7 @@ from patrec.report.evidence.samples import dataset_of
 from patrec.report.page import Page
 from patrec.report.sections.adding import add_facts, add_figures, add_notes, add_table, plotted
 from patrec.report.sections.samples import add_samples
-from patrec.report.verdict import Verdict, percent
+from patrec.report.verdict import Verdict, named, percent
 
 _NEGLIGIBLE = 0.02  # in accuracy
 _MOST_TYPED = 60  # columns in a command
@@ -56,12 +56,16 @@ def selection_report(
     }
     if choice.cost is not None:
         figures["Cost"] = f"{choice.cost:,.6g}", f"of {every.cost:,.6g}"
+    if choice.mean_loss is not None:
+        figures["Mean loss"] = f"{choice.mean_loss:.3g}", f"with all, {every.mean_loss:.3g}"
     page.key_figures(figures)
     add_notes(page, "What the audit found", [*(samples.notes if samples else ()), *selection.notes])
     page.section(f"Accuracy against the number of {selection.noun}s")
     caption = "The choice is made anew in each fold, so these figures do not flatter it."
     add_figures(page, [(plotted(plots.selection_curve, selection), caption)])
-    add_table(page, _curve(selection), formats={"accuracy": ".1%", "cost": ",.6g"})
+    add_table(
+        page, _curve(selection), formats={"accuracy": ".1%", "cost": ",.6g", "mean loss": ".3g"}
+    )
     if samples is not None:
         add_samples(page, samples, selection.selected, title="The samples, by what is kept")
     lines = [("Columns", ", ".join(selection.selected)), ("Validation", selection.validation)]
@@ -73,7 +77,7 @@ def _verdict(selection: Selection, y: "pd.Series[Any] | None") -> Verdict:
     choice, every = selection.choice, selection.curve[-1]
     verdict = Verdict(
         f"Keep {len(choice.sensors):,} of the {counted(len(every.sensors), selection.noun)}: "
-        f"{listed(choice.sensors)}."
+        f"{named(choice.sensors)}."
     )
     lost = every.accuracy.value - choice.accuracy.value
     verdict.say(
@@ -81,9 +85,13 @@ def _verdict(selection: Selection, y: "pd.Series[Any] | None") -> Verdict:
         f"samples; with all, for {percent(every.accuracy.value)}.",
         "good" if lost <= _NEGLIGIBLE else "caution",
     )
+    aim = "best accuracy"
+    if choice.mean_loss is not None:
+        aim = "least loss"
+        verdict.say(f"The mean loss is {choice.mean_loss:.3g}; with all, {every.mean_loss:.3g}.")
     if selection.is_suggested:
-        verdict.say("They are the fewest that come close to the best accuracy of those tried.")
-    if y is not None:
+        verdict.say(f"They are the fewest that come close to the {aim} of those tried.")
+    if y is not None and choice.mean_loss is None:  # costs give up accuracy on purpose
         chance = y.value_counts(normalize=True).max()
         verdict.is_chance = bool(choice.accuracy.interval[0] <= chance)
         doubt = " The choice is not clearly better than that, so it may mean nothing."
@@ -92,10 +100,15 @@ def _verdict(selection: Selection, y: "pd.Series[Any] | None") -> Verdict:
             + doubt * verdict.is_chance,
             "bad" if verdict.is_chance else "neutral",
         )
+        if verdict.is_chance and all(
+            each.accuracy.interval[0] <= chance for each in selection.curve
+        ):
+            verdict.details.insert(0, verdict.headline.replace("Keep", "It would keep", 1))
+            verdict.headline = f"No choice of {selection.noun}s is clearly better than guessing."
     if without := selection.without:
         verdict.say(
-            f"{listed(selection.suspects)} may give the label away. Without, keep "
-            f"{listed(without.choice.sensors)}, for {percent(without.choice.accuracy.value)}.",
+            f"{named(selection.suspects)} may give the label away. Without, keep "
+            f"{named(without.choice.sensors)}, for {percent(without.choice.accuracy.value)}.",
             "caution",
         )
     return verdict
@@ -107,8 +120,13 @@ def _advise(
     def again(**more: Any) -> str:
         return commands.line("select", *commands.data, repeat=None, **more)
 
+    if verdict.is_chance:
+        verdict.advise(
+            f"Drop no {selection.noun} on this evidence. Keep more, collect more samples, or, if "
+            "a rare class is what matters, select with --loss."
+        )
     if selection.without:
-        text = f"If new samples will lack {listed(selection.suspects)}, select without:"
+        text = f"If new samples will lack {named(selection.suspects)}, select without:"
         verdict.advise(text, again(ignore=[*selection.suspects]))
     if columns_file is None and len(selection.selected) > _MOST_TYPED:
         verdict.advise(
@@ -118,11 +136,12 @@ def _advise(
     use = [name for name in commands.options.get("use", ()) if name.casefold() in kept]
     chosen = {"columns": columns_file} if columns_file else {"only": [*selection.selected]}
     more: dict[str, Any] = {"use": use, **chosen, "out": unused("model.patrec")}
-    verdict.advise(
-        "Train on these:", commands.line("train", *commands.data, repeat=READING, **more)
-    )
+    if not verdict.is_chance:
+        command = commands.line("train", *commands.data, repeat=(*READING, "loss"), **more)
+        verdict.advise("Train on these:", command)
     best = max(each.accuracy.value for each in selection.curve) - _NEGLIGIBLE
-    if selection.choice.accuracy.value < best and "budget" not in commands.options:
+    is_free = "budget" not in commands.options and selection.choice.mean_loss is None
+    if selection.choice.accuracy.value < best and is_free:
         enough = next(each for each in selection.curve if each.accuracy.value >= best)
         count = len(enough.sensors)
         verdict.advise(f"For {percent(enough.accuracy.value)}, keep {count:,}:", again(keep=count))
@@ -136,6 +155,7 @@ def _curve(selection: Selection) -> pd.DataFrame:
         row = {"": "chosen" * is_chosen, "keep": len(each.sensors), "accuracy": each.accuracy.value}
         row["95% interval"] = f"{low:.1%} to {high:.1%}"
         row |= {} if each.cost is None else {"cost": each.cost}
+        row |= {} if each.mean_loss is None else {"mean loss": each.mean_loss}
         now, earlier = set(each.sensors), set(before)
         added = listed((name for name in each.sensors if name not in earlier), quote="")
         row["added"] = "all the rest" if each is selection.curve[-1] and before else added

@@ -6,9 +6,10 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from patrec.data import Dataset
-from patrec.data.source import counted, listed
+from patrec.data.source import counted
 from patrec.recognizer import Recognizer
 from patrec.recognizer.describing import scored_noun, summary_lines
+from patrec.recognizer.sizing.stating import size_lines
 from patrec.report.commands import READING, Commands, File, unused
 from patrec.report.evidence.answers import held_out_answers
 from patrec.report.evidence.samples import dataset_of
@@ -19,7 +20,7 @@ from patrec.report.sections.hardest import Hardest
 from patrec.report.sections.model import add_candidates, add_sensors
 from patrec.report.sections.samples import add_samples
 from patrec.report.sections.scores import add_confidence, add_mistakes, add_trends
-from patrec.report.verdict import Verdict, judge_trends, judged, percent, score_figures
+from patrec.report.verdict import Verdict, judge_trends, judged, named, percent, score_figures
 
 _SCORED = {
     "groups": "the {noun}s of groups that it had not seen",
@@ -68,16 +69,20 @@ def model_report(model: Recognizer, *, model_file: File | None = None) -> Page:
 
 
 def model_verdict(model: Recognizer) -> Verdict:
-    """What its validation says, without advice."""
+    """What its validation says, without commands."""
     validation, noun = model.validation_, scored_noun(model)
     if (scores := validation.scores) is None:
         verdict = Verdict("The accuracy of this model has not been measured.", tone="caution")
         is_small = validation.kind not in ("recalibration", "written")
-        verdict.say("No class has enough samples to hold some out." * is_small)
+        if is_small:
+            verdict.say("No class has enough samples to hold some out.")
+            verdict.advise("Collect more samples of each class, and train again.")
         return verdict
     verdict = judged(scores, model.rule_, noun, _SCORED[validation.kind].format(noun=noun))
+    if verdict.is_unsure:
+        verdict.advise("Collect more samples, on more days or runs, to narrow the interval.")
     if (without := validation.scores_without) and without.accuracy is not None:
-        names = listed(validation.suspects)
+        names = named(validation.suspects)
         if without.accuracy < (scores.accuracy or 0) - 0.02:
             verdict.headline += (
                 f" Without {names}, which may give the label away, that is only "
@@ -98,6 +103,8 @@ def model_verdict(model: Recognizer) -> Verdict:
         verdict.say("All samples were pooled, so this says nothing yet of another day or device.")
     if len(model.classes_) == 1:
         verdict.say("It has seen one class only, so how many faults it finds is not yet known.")
+    for caveat in model.rule_.caveats:
+        verdict.say(caveat, "caution")
     return verdict
 
 
@@ -116,6 +123,8 @@ def _filled(page: Page, model: Recognizer, data: Dataset | None, commands: Comma
         trends = Trends.of(data, answers, in_order=model.validation_.kind != "stratified")
         hardest = Hardest.of(model, data, answers, scores.accuracy or 0)
         judge_trends(verdict, trends, data.times is not None)
+    for _, size in size_lines(model):
+        verdict.say(f"It takes {size}.")
     _advise(verdict, model, hardest, commands)
     verdict.open(page)
     if scores is not None:
@@ -135,7 +144,7 @@ def _filled(page: Page, model: Recognizer, data: Dataset | None, commands: Comma
         add_mistakes(page, scores, scored_noun(model))
         add_confidence(page, scores)
     if data is not None and trends is not None:
-        add_trends(page, trends, data)
+        add_trends(page, trends, data, len(model.classes_) > 1)
     add_sensors(page, model)
     add_candidates(page, model)
     if data is not None and hardest is not None and answers is not None:
@@ -154,7 +163,7 @@ def _advise(
     is_trained = validation.kind not in ("recalibration", "written")
     if validation.suspects:
         verdict.advise(
-            f"If new samples will lack {listed(validation.suspects)}, or the label was derived "
+            f"If new samples will lack {named(validation.suspects)}, or the label was derived "
             "from it, train without it:",
             commands.train_again(ignore=[*validation.suspects]),
         )
@@ -166,6 +175,8 @@ def _advise(
             commands.line("inspect", *commands.data, repeat=(*READING, "strings", "use")),
         )
         return
+    if verdict.is_one_sided and is_trained:
+        _advise_balance(verdict, model, commands)
     if hardest is not None:
         hardest.advise(verdict)
     if scores is not None and is_trained and (cap := _cap_worth_trying(model)):
@@ -173,15 +184,18 @@ def _advise(
             f"If {percent(scores.wrong)} wrong answers are too many, have it decline more:",
             commands.train_again(max_error=f"{cap:.0%}"),
         )
-    new = "NEW.csv" if model.parts.kind != "recordings" else "NEW"
     which = "that include faults" if len(model.classes_) == 1 else "from another day"
     verdict.advise(
         f"Test it on labelled samples {which}:",
-        commands.line("evaluate", commands.model, new, report="evaluation.html"),
+        commands.testing(commands.model, model.parts.kind),
     )
-    verdict.advise(
-        "Use it:", commands.line("predict", commands.model, new, out=unused("answers.csv"))
-    )
+    if scores is None and is_trained:
+        return
+    if model.max_size is not None:
+        command = commands.line("export", commands.model, to="c", out=unused("model-c"))
+        verdict.advise("Write it as C:", command)
+    use = "If these figures meet your need, use it:" if verdict.tone != "good" else "Use it:"
+    verdict.advise(use, commands.using(commands.model, model.parts.kind))
     can_select = model.parts.kind != "strings" and len(model.classes_) > 1 and is_trained
     if can_select and len(model.columns_.used) > 3 and commands.data_files:
         verdict.advise(
@@ -189,6 +203,20 @@ def _advise(
             commands.line(
                 "select", *commands.data, repeat=(*READING, "use"), report="sensors.html"
             ),
+        )
+
+
+def _advise_balance(verdict: Verdict, model: Recognizer, commands: Commands) -> None:
+    if (rule := model.rule_).loss is not None:
+        verdict.advise(
+            "Check the costs. If they are right, --reject-cost lets it decline what is too risky."
+        )
+    elif not rule.is_plain or rule.priors is not None:
+        verdict.advise("Check the caps and priors, and train again with milder ones.")
+    else:
+        verdict.advise(
+            "To find the rare classes too, at the price of false alarms, treat all alike:",
+            commands.train_again(minimax=True),
         )
 
 

@@ -3,17 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
+import pandas as pd
+
 from patrec.data.source import counted, listed
 from patrec.decide import DecisionRule
 from patrec.evaluate import Scores
+from patrec.recognizer.drift.alarm import ADVICE, Fault, faults_in
 from patrec.report.evidence.trends import Trends
 from patrec.report.page import Page, Step, Tone
 from patrec.report.page.cells import clipped
 
 _GRAVITY: tuple[Tone, ...] = ("neutral", "good", "caution", "bad")
-_ALARMS = ("The sensors have moved", "Dead or stuck")  # how its notes begin
 _GOOD, _POOR = 0.9, 0.5  # accuracies
 _WIDE = 0.2  # an interval
+_TELLING = 0.7  # a ROC area
 _MOST_STEPS, _LONGEST = 5, 600
 
 
@@ -25,7 +29,10 @@ class Verdict:
     details: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     tone: Tone = "neutral"
-    is_chance: bool = False
+    is_chance: bool = False  # the samples tell nothing of their class
+    is_one_sided: bool = False  # they do, but the answers are no better than always the same one
+    is_unsure: bool = False  # the interval is wide
+    rider: str = ""  # ends the headline
 
     def say(self, detail: str, tone: Tone = "neutral") -> None:
         self.details += [clipped(detail, _LONGEST)] if detail else []
@@ -35,7 +42,9 @@ class Verdict:
         self.steps.append((text, command))
 
     def open(self, page: Page) -> Page:
-        return page.verdict(self.headline, self.details, self.steps[:_MOST_STEPS], self.tone)
+        return page.verdict(
+            self.headline + self.rider, self.details, self.steps[:_MOST_STEPS], self.tone
+        )
 
 
 def percent(share: float) -> str:
@@ -53,12 +62,19 @@ def quoted(name: object) -> str:
     return f'"{clipped(str(name), 60)}"'
 
 
+def named(names: Iterable[object]) -> str:
+    return listed(map(quoted, names), quote="")
+
+
 def judged(scores: Scores, rule: DecisionRule, noun: str, which: str) -> Verdict:
     """`which` says what was scored, such as "these 300 rows"."""
     verdict = Verdict()
+    is_detector = len(rule.classes) == 1
     if scores.accuracy is None or scores.accuracy_interval is None:
         verdict.headline = f"None of {which} is of a class that the model was trained on."
-    elif len(rule.classes) == 1:
+        if scores.new_found is not None:
+            verdict.headline += f" It rightly calls {percent(scores.new_found)} of them unknown."
+    elif is_detector:
         normal = 1 - scores.unknown * scores.rows / (scores.rows - scores.new_rows)
         verdict.headline = f"The detector accepts {percent(normal)} of {which}"
         if scores.new_found is not None:
@@ -70,12 +86,16 @@ def judged(scores: Scores, rule: DecisionRule, noun: str, which: str) -> Verdict
         _judge_classes(verdict, scores)
     if scores.new_found is not None:
         classes = scores.per_class
-        names = "" if classes is None else f" ({listed(classes.index[~classes['trained']])})"
+        names = "" if classes is None else f" ({named(classes.index[~classes['trained']])})"
         verdict.say(
             f"Of {counted(scores.new_rows, noun)} of classes that were never trained{names}, "
-            f"{percent(scores.new_found)} are rightly called unknown. The accuracy omits them.",
+            f"{percent(scores.new_found)} are rightly called unknown."
+            + " The accuracy omits them."
+            * (scores.accuracy is not None and not is_detector),
             "good" if scores.new_found >= _GOOD else "caution",
         )
+        if is_detector and scores.new_found < _POOR:
+            verdict.say("", "bad")
     return verdict
 
 
@@ -102,22 +122,60 @@ def _judge_accuracy(
         if verdict.is_chance and high - low > _WIDE and scores.accuracy > (1 + chance) / 2:
             likely += " So little evidence cannot rule out that new samples do no better."
             verdict.is_chance = False
-            verdict.advise("Collect more samples, on more days or runs, to narrow the interval.")
+        elif verdict.is_chance and (cause := _why_one_sided(scores, rule, met["rows"])):
+            verdict.is_chance, verdict.is_one_sided = False, True
+            likely += (
+                f" The model does tell the classes apart (ROC area {scores.auc:.2f}), but leans "
+                f"to one answer because {cause}."
+            )
+    verdict.is_unsure = high - low > _WIDE and not verdict.is_chance
+    if verdict.is_one_sided:
+        verdict.headline += " Always giving one answer would be right about as often."
     if verdict.is_chance:
         verdict.headline = (
             f"The model is not clearly better than guessing: it is right for "
             f"{percent(scores.accuracy)} of {which}."
         )
-    is_good = scores.accuracy >= _GOOD and high - low <= _WIDE
-    is_bad = verdict.is_chance or high < _POOR
+    is_good = scores.accuracy >= _GOOD and high - low <= _WIDE and not verdict.is_one_sided
+    is_bad = verdict.is_chance or (high < _POOR and not verdict.is_one_sided)
     verdict.say(likely, "bad" if is_bad else "good" if is_good else "caution")
     if scores.rejected:
         verdict.say(
             f"In use it may decline to answer. It then calls {percent(scores.rejected)} of the "
             f"{noun}s uncertain or unknown, and gives a wrong answer for "
             f"{percent(scores.wrong) if scores.wrong else 'none'}.",
-            "caution" if scores.rejected > 0.2 else "neutral",
+            "caution" if _declined(scores) > 0.2 else "neutral",
         )
+    if _declined(scores) > 0.5:
+        verdict.rider = f" In use, it declines {percent(_declined(scores))} of them."
+
+
+def _declined(scores: Scores) -> float:
+    """Of the samples of trained classes, since those of new ones ought to be."""
+    if (classes := scores.per_class) is None:
+        return scores.rejected
+    known = classes[classes["trained"] & (classes["rows"] > 0)]
+    return float(np.average(known["rejected"], weights=known["rows"]))
+
+
+def _why_one_sided(scores: Scores, rule: DecisionRule, sizes: "pd.Series[int]") -> str:
+    """Empty if the cause may as well be the data, or drift."""
+    if scores.unknown > 0.2 or not _tells_classes_apart(scores, sizes):
+        return ""
+    if not rule.is_plain or rule.priors is not None:
+        return "of the costs, caps or priors"
+    return "one class is far commoner" if sizes.max() >= 3 * sizes.min() else ""
+
+
+def _tells_classes_apart(scores: Scores, sizes: "pd.Series[int]") -> bool:
+    """By the ROC area, which neither costs nor the mix of classes move."""
+    assert scores.accuracy is not None
+    assert scores.accuracy_interval is not None
+    # Dependent samples widen the area's interval as they widen the accuracy's.
+    low, high = scores.accuracy_interval
+    spread = np.sqrt(max(scores.accuracy * (1 - scores.accuracy), 4 / sizes.sum()) / sizes.sum())
+    error = np.sqrt(np.sum(1 / sizes) / 12) * max(1, (high - low) / (4 * spread))
+    return (scores.auc or 0) >= max(_TELLING, 0.5 + 3 * error)
 
 
 def _judge_classes(verdict: Verdict, scores: Scores) -> None:
@@ -139,9 +197,11 @@ def _judge_classes(verdict: Verdict, scores: Scores) -> None:
 
 def judge_alarms(verdict: Verdict, notes: Iterable[str]) -> bool:
     """Repeats what the drift alarm found, and returns whether it found anything."""
-    alarms = [each for each in dict.fromkeys(notes) if each.startswith(_ALARMS)]
+    alarms = [each for each in dict.fromkeys(notes) if faults_in(each)]
     for alarm in alarms:
-        verdict.say(alarm.partition(" Bring the model back")[0], "caution")
+        verdict.say(alarm.removesuffix(ADVICE).rstrip(), "caution")
+    if Fault.STUCK in faults_in(" ".join(alarms)):
+        verdict.steps.insert(0, "Check the stuck sensor first. Once it is mended, measure again.")
     return bool(alarms)
 
 
@@ -167,11 +227,18 @@ def score_figures(scores: Scores, rule: DecisionRule) -> dict[str, tuple[str, st
     if scores.accuracy is not None and scores.accuracy_interval and len(rule.classes) > 1:
         low, high = scores.accuracy_interval
         figures["Accuracy"] = percent(scores.accuracy), f"95% interval {low:.1%} to {high:.1%}"
-    figures["Correct"] = percent(scores.correct), "answered, and right"
+    has_new = scores.new_rows > 0
+    figures["Correct"] = (
+        percent(scores.correct),
+        "answered, and right" + ", or new and unknown" * has_new,
+    )
     figures["Wrong"] = percent(scores.wrong), "answered, and wrong"
     if len(rule.classes) > 1:
         figures["Uncertain"] = percent(scores.uncertain), "between known classes"
-    figures["Unknown"] = percent(scores.unknown), "like no known class"
+    figures["Unknown"] = (
+        percent(scores.unknown),
+        "though of a trained class" if has_new else "like no known class",
+    )
     if rule.loss is not None or rule.reject_loss is not None:
         figures["Mean loss"] = f"{scores.mean_loss:.3g}", "by your costs, a sample"
     return figures

@@ -20,6 +20,7 @@ FIT_TO_JUDGE = 0.6  # a model that is less accurate is more likely wrong than th
 _MOST_MISTAKES = 2000
 _MOST_CELLS, _MOST_PRODUCTS = 1_000_000, 1e10  # of the samples around, and of comparing them
 _NEAREST, _NEIGHBOURS = 5, 10
+_FEWEST_OF_A_CLASS = 10  # answers, for its recall to count
 _SURE, _VERY_SURE, _OUTVOTED = 0.7, 0.95, 0.8
 _SEPARABLE = 0.85  # the accuracy below which classes overlap too much for _SURE to mean anything
 
@@ -46,6 +47,18 @@ class Doubts:
 
     @classmethod
     def of(cls, model: Recognizer, data: Dataset, answers: pd.DataFrame, accuracy: float) -> Self:
+        found = cls._in_any_class(model, data, answers, accuracy)
+        # A high accuracy can hide a rare class that overlaps the rest, and is missed for that.
+        hits = answers.groupby("label", sort=False)["is_right"].agg(["mean", "size"])
+        recalls = hits["mean"].where(hits["size"] >= _FEWEST_OF_A_CLASS, 1.0)
+        recall = recalls.reindex(found.table["label"], fill_value=1.0).to_numpy()
+        is_sure = (recall >= _SEPARABLE) | (found.table["confidence"].to_numpy() >= _VERY_SURE)
+        return cls(found.table[is_sure & (recall >= FIT_TO_JUDGE)], found.screened)
+
+    @classmethod
+    def _in_any_class(
+        cls, model: Recognizer, data: Dataset, answers: pd.DataFrame, accuracy: float
+    ) -> Self:
         wrong = hardest_first(answers[~answers["is_right"]])[["label", "best", "confidence"]]
         if accuracy < FIT_TO_JUDGE:
             return cls(wrong.head(0))

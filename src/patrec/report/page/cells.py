@@ -1,6 +1,7 @@
 """Values as the text that a page shows."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -46,6 +47,11 @@ def table_cells(table: pd.DataFrame, formats: Mapping[str, str]) -> dict[str, An
         "rows": list(zip(*(cells for _, cells in columns), strict=True)),
         "is_figure": is_figure,
     }
+
+
+def is_long(text: str) -> bool:
+    """Whether a cell must wrap. A Chinese character is as wide as two letters."""
+    return len(text) + sum(unicodedata.east_asian_width(each) in "WF" for each in text[:24]) > 24
 
 
 def clipped(text: str, most: int) -> str:

@@ -22,7 +22,7 @@ from patrec.atomic import replacing
 from patrec.drawing.canvas import axes
 from patrec.drawing.palette import COLOURS
 from patrec.errors import InputError
-from patrec.report.page.cells import printable, shown, table_cells
+from patrec.report.page.cells import is_long, printable, shown, table_cells
 from patrec.report.page.drawing import drawn
 
 Plot = Axes | Figure
@@ -219,4 +219,5 @@ def _template() -> Template:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     jinja.filters["prose"] = _prose
+    jinja.tests["long"] = is_long
     return jinja.from_string(_resource("page.html"))

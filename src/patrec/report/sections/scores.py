@@ -19,11 +19,13 @@ _FEWEST_CLASSES, _MOST_CLASSES = 3, 15  # in the table; of more, it has the wors
 def add_mistakes(page: Page, scores: Scores, noun: str) -> None:
     if scores.breakdown is None or len(scores.breakdown.classes) == 1:
         return
-    page.section("Which classes are confused")
+    has_choice = len(scores.breakdown.trained) > 1
+    page.section("Which classes are confused" if has_choice else "Which classes are caught")
     caption = "What each true class is taken for when the model must choose."
     roc = "ROC: how many of a class are found, against how many others are taken for it."
-    figures = (plotted(plots.confusion, scores), caption), (plotted(plots.roc, scores), roc)
-    add_figures(page, figures)
+    if has_choice:
+        figures = (plotted(plots.confusion, scores), caption), (plotted(plots.roc, scores), roc)
+        add_figures(page, figures)
     classes = scores.breakdown.per_class()
     classes = classes[classes["rows"] > 0]
     caption = (
@@ -50,7 +52,10 @@ def add_mistakes(page: Page, scores: Scores, noun: str) -> None:
         "most taken for": [taken_for.get(name, "") for name in classes.index],
     }
     formats = dict.fromkeys(("recall", "precision", "declined"), ".1%") | {f"{noun}s": ","}
-    if not taken_for:
+    if not has_choice:
+        columns = {name: columns[name] for name in ("class", f"{noun}s", "declined")}
+        caption = "Samples of any class but the trained one should be declined."
+    elif not taken_for:
         del columns["most taken for"]
     add_table(page, pd.DataFrame(columns), caption, formats)
 
@@ -73,18 +78,15 @@ def add_confidence(page: Page, scores: Scores) -> None:
     add_figures(page, figures, "How far to trust the confidence")
 
 
-def add_trends(page: Page, trends: Trends, data: Dataset) -> None:
-    figures = []
-    if trends.groups is not None:
+def add_trends(page: Page, trends: Trends, data: Dataset, has_choice: bool) -> None:
+    """Without a choice of classes, the forced answer is always right."""
+    figures, has_groups = [], has_choice and trends.groups is not None
+    if has_groups:
         ax = plotted(plots.accuracy_by_group, trends.hits, trends.groups)
-        figures.append(
-            (
-                ax,
-                "Accuracy by group. Large differences mean that a new group is hard to foretell.",
-            )
-        )
+        caption = "Accuracy by group. Large differences mean that a new group is hard to foretell."
+        figures.append((ax, caption))
     if trends.moments is not None:
-        shares = {"right": trends.hits, "unknown": trends.unknown}
+        shares = ({"right": trends.hits} if has_choice else {}) | {"unknown": trends.unknown}
         moments: pd.Series[Any] = pd.Series(trends.moments, name="row")
         order = "in the order of the rows"
         if data.times is not None:
@@ -92,12 +94,8 @@ def add_trends(page: Page, trends: Trends, data: Dataset) -> None:
             if moments.between(*_DATES).all():
                 moments = pd.to_datetime(moments, unit="s")
         ax = plotted(plots.drift, moments, shares)
-        figures.append(
-            (
-                ax,
-                f"Drift {order}: it shows as fewer right answers and more unknown samples.",
-            )
-        )
+        signs = "fewer right answers and " * has_choice + "more unknown samples"
+        figures.append((ax, f"Drift {order}: it shows as {signs}."))
     titles = {(True, True): "Groups and drift", (True, False): "Groups"}
-    title = titles.get((trends.groups is not None, trends.moments is not None), "Drift")
+    title = titles.get((has_groups, trends.moments is not None), "Drift")
     add_figures(page, figures, title)
