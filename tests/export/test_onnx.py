@@ -154,6 +154,18 @@ def test_the_metadata_is_enough_to_encode_text_columns(tmp_path):
     assert exported.run(numbers[columns])["best"].tolist() == model.predict(X).tolist()
 
 
+def test_columns_that_training_left_out_may_be_given_or_not(tmp_path):
+    used, y = load_iris(return_X_y=True, as_frame=True)
+    X = pd.concat([pd.DataFrame({"id": range(150), "dead": 5.0}), used], axis=1)
+    model = Recognizer("gaussian").fit(X, y)
+    exported, wanted = Exported(model, tmp_path), model.predict_proba(X)
+    for rows in X, X.drop(columns="id"), used:
+        np.testing.assert_allclose(exported.run(rows)["posteriors"], wanted, atol=2e-4)
+    for width in 3, 7, 20:
+        with pytest.raises(Exception, match="X must have 4 or 5 or 6 columns"):
+            exported.run(np.zeros((1, width)))
+
+
 def test_a_small_model_agrees(wine, tmp_path):
     model = Recognizer(max_size="30KB").fit(*load_wine(return_X_y=True, as_frame=True))
     Exported(model, tmp_path).agrees(wine[1])

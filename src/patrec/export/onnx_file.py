@@ -7,7 +7,7 @@ from pathlib import Path
 from patrec.atomic import replacing
 from patrec.data.source import listed
 from patrec.errors import DataNote
-from patrec.export.onnx_input import for_float32, too_fine_for_float32
+from patrec.export.onnx_input import for_float32, layouts_of, too_fine_for_float32
 from patrec.extras import require_extra
 from patrec.recognizer import Recognizer
 from patrec.recognizer.lowering.formulas import refuse
@@ -17,10 +17,10 @@ from patrec.recognizer.lowering.programs import note_left_out, programs_of
 def to_onnx(model: Recognizer, path: str | os.PathLike[str], *, double: bool = False) -> str:
     """Write a model of a table as one ONNX file, and give its input's type: float32 or float64.
 
-    The input `X` has a row for each sample and the model's columns in the order of training. NaN is
-    a gap. The outputs are `decision`, `status`, `best`, `confidence`, `risk`, `typicality` and
-    `posteriors`. The metadata has the `columns`, the `categories` of text columns, and the
-    `classes`, each as JSON.
+    The input `X` has a row for each sample and the columns in the order of training, with or
+    without those that training left out. NaN is a gap. The outputs are `decision`, `status`,
+    `best`, `confidence`, `risk`, `typicality` and `posteriors`. The metadata has the used
+    `columns`, the `categories` of text columns, and the `classes`, each as JSON.
 
     Parameters
     ----------
@@ -47,7 +47,8 @@ def to_onnx(model: Recognizer, path: str | os.PathLike[str], *, double: bool = F
             DataNote,
             stacklevel=2,
         )
-    written = model_of(program if double else for_float32(program), double, model.method_)
+    program = program if double else for_float32(program)
+    written = model_of(program, layouts_of(model.columns_), double, model.method_)
     with replacing(Path(path)) as file:
         file.write(written.SerializeToString())
     return "float64" if double else "float32"

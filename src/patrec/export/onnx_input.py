@@ -1,21 +1,36 @@
-"""What rounding the readings to float32 would spoil."""
+"""The input matrix: which columns it may have, and what rounding it to float32 would spoil."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from patrec.arrays import BoolArray, FloatArray
+from patrec.columns.coding import Columns
+from patrec.columns.identifiers import KINDS
 from patrec.program import Program
-from patrec.program.building import Vector, vector, where
-from patrec.program.operations import Input
+from patrec.program.building import Vector, rebuilt, vector, where
+from patrec.program.operations import Input, Operation
+from patrec.program.sharing import shared
 from patrec.recognizer import Recognizer
 from patrec.recognizer.drift import Recalibrated
 from patrec.recognizer.ensemble import Ensemble
-from patrec.recognizer.lowering.programs import applied, giving
 from patrec.recognizer.lowering.samples import OVERFLOW_CODES, finite
 
 _COARSEST = 1e-3  # step between float32 numbers, in standard deviations of a column
 _ROUND_READINGS = 1e8, 1e9  # which 99999999 and 999999999 become
+
+
+def layouts_of(columns: Columns) -> dict[int, list[int]]:
+    """By their width, the places of the used columns: alone, among the readings, and among all.
+
+    Whoever feeds the matrix of training need not know that a dead channel was left out.
+    """
+    readings = [name for name in columns.names if columns.left_out.get(name) not in KINDS]
+    return {
+        len(names): [at for at, name in enumerate(names) if name not in columns.left_out]
+        for names in (columns.used, readings, columns.names)
+    }
 
 
 def for_float32(program: Program) -> Program:
@@ -30,7 +45,20 @@ def for_float32(program: Program) -> Program:
     values = finite(x).values
     place = values.rank_in(rounded[is_changed])
     found, code = (vector(np.r_[each[is_changed], np.inf])[place] for each in (rounded, codes))
-    return giving(program, applied(program, where(found.equals(values), code, x)))
+    return _fed(program, where(found.equals(values), code, x))
+
+
+def _fed(program: Program, x: Vector) -> Program:
+    """With x in place of the input."""
+    new: dict[Operation, Operation] = {}
+    for each in program.operations:
+        new[each] = (
+            x.operation
+            if isinstance(each, Input)
+            else rebuilt(each, lambda part: new[part] if isinstance(part, Operation) else part)
+        )
+    outputs = {name: new[each] for name, each in program.outputs.items()}
+    return replace(program, outputs=shared(outputs))
 
 
 def too_fine_for_float32(model: Recognizer) -> list[str]:

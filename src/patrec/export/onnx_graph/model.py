@@ -1,7 +1,7 @@
 """The whole ONNX model: rows in blocks, named outputs, and what a caller needs to know."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from onnx import ModelProto, TensorProto, helper
@@ -19,9 +19,12 @@ _MOST_BYTES = 2**31 - 2**26  # of tensors: a protobuf message holds 2 GB
 _SINGLES = "best", "status", "confidence", "risk", "typicality"
 
 
-def model_of(program: Program, double: bool, method: str) -> ModelProto:
+def model_of(
+    program: Program, layouts: Mapping[int, list[int]], double: bool, method: str
+) -> ModelProto:
+    """`layouts` has, for each width of the input, the places of the program's columns."""
     node, kind, classes = Graph(), DOUBLE if double else FLOAT, [*map(str, program.classes)]
-    results = _in_blocks(node, program)
+    results = _in_blocks(node, program, _places(node, layouts) if len(layouts) > 1 else None)
     if sum(each.ByteSize() for each in node.tensors) > _MOST_BYTES:
         raise InputError(
             "The model is larger than the 2 GB of an ONNX file. Train with --max-size."
@@ -41,7 +44,8 @@ def model_of(program: Program, double: bool, method: str) -> ModelProto:
         node.nodes.append(helper.make_node("Cast", [value], [name], to=kind))
         shape: list[str | int] = ["rows", len(classes)] if value == posteriors else ["rows"]
         outputs.append(helper.make_tensor_value_info(name, kind, shape))
-    X = helper.make_tensor_value_info(INPUT, kind, ["rows", len(program.columns)])
+    width = "columns" if len(layouts) > 1 else len(program.columns)
+    X = helper.make_tensor_value_info(INPUT, kind, ["rows", width])
     model = helper.make_model(
         helper.make_graph(node.nodes, "recogniser", [X], outputs, node.tensors),
         opset_imports=[helper.make_opsetid("", _OPSET)],
@@ -61,7 +65,18 @@ def model_of(program: Program, double: bool, method: str) -> ModelProto:
     return model
 
 
-def _in_blocks(node: Graph, program: Program) -> str:
+def _places(node: Graph, layouts: Mapping[int, list[int]]) -> str:
+    """Any other width fails, and the runtime then prints the name of the node."""
+    beyond, width = max(layouts) + 1, node("Squeeze", node("Shape", INPUT, start=1))
+    numbers = np.full(beyond + 1, len(layouts))
+    numbers[[*layouts]] = range(len(layouts))
+    number = node("Gather", node.whole(numbers), node("Min", width, node.whole(beyond)))
+    places = node("Gather", node.whole([*layouts.values()]), number)
+    node.nodes[-1].name = f"{INPUT} must have {' or '.join(map(str, sorted(layouts)))} columns"
+    return places
+
+
+def _in_blocks(node: Graph, program: Program, places: str | None) -> str:
     """The outputs side by side. Blocks keep the memory small, however many rows come."""
     most = int(np.clip(_CELLS_IN_A_BLOCK // widest(program), 1, _MOST_IN_A_BLOCK))
     given, one = node("Shape", INPUT, end=1), node.whole([1])
@@ -76,6 +91,7 @@ def _in_blocks(node: Graph, program: Program) -> str:
     def block(node: Graph, turn: str) -> str:
         start = node("Mul", turn, size)
         rows = node("Slice", INPUT, start, node("Add", start, size))
+        rows = node("Gather", rows, places, axis=1) if places else rows
         lacking = node("Sub", size, node("Shape", rows, end=1))  # all blocks must be alike
         shape = node("Concat", lacking, node.whole([len(program.columns)]), axis=0)
         zeros = node("Expand", node.constant(0.0), shape)
