@@ -23,6 +23,15 @@ def gcc(folder, *arguments, compiler="gcc"):
     assert (done.returncode, done.stderr.decode()) == (0, "")
 
 
+def printed(folder, *command):
+    return subprocess.run(command, cwd=folder, capture_output=True, check=True, text=True).stdout
+
+
+def sizes(folder, name):
+    """An object's text, data and bss."""
+    return [*map(int, printed(folder, "size", name).splitlines()[1].split()[:3])]
+
+
 @dataclass(frozen=True)
 class Built:
     model: patrec.Recognizer

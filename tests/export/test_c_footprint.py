@@ -1,7 +1,6 @@
 """The stated flash and RAM hold, and the model's files suit firmware."""
 
 import re
-import subprocess
 from functools import cache
 
 import pytest
@@ -11,7 +10,7 @@ from patrec.export import to_c
 from patrec.program.cost import cost_of
 from patrec.recognizer.lowering import lower
 
-from .compiling import FIXTURES, STRICT, gcc
+from .compiling import FIXTURES, STRICT, gcc, printed, sizes
 
 _LIBM = {"exp", "log", "log1p", "sqrt", "tanh", "rint", "sin", "cos", "sincos", "fabs"}
 _BUILT_IN = {"memset", "memcpy", "memmove", "__stack_chk_fail", "_GLOBAL_OFFSET_TABLE_"}
@@ -24,14 +23,6 @@ double inputs[PATREC_INPUTS] = {0}, work[PATREC_WORK] = {0};
 #endif
 patrec_result result = {0};
 """
-
-
-def printed(folder, *command):
-    return subprocess.run(command, cwd=folder, capture_output=True, check=True, text=True).stdout
-
-
-def sizes(folder, name):
-    return [*map(int, printed(folder, "size", name).splitlines()[1].split()[:3])]
 
 
 def deepest_stack(graph):
@@ -48,7 +39,7 @@ def deepest_stack(graph):
     return depth("patrec_decide") + 128  # the red zone
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", ["-O1", "-O2", "-Os"])
 @pytest.mark.parametrize("name", ["auto", "one-class", "recordings", "windows"])
 def test_flash_and_ram_are_close_upper_bounds_and_only_libm_is_called(name, level, tmp_path):
     footprint = to_c(patrec.load(FIXTURES / f"Recognizer-{name}.patrec"), tmp_path)
@@ -56,7 +47,8 @@ def test_flash_and_ram_are_close_upper_bounds_and_only_libm_is_called(name, leve
     steps = [f"-DSTEPS={footprint.steps}"] if footprint.steps else []
     gcc(tmp_path, *STRICT, level, *steps, "-fcallgraph-info=su", "-c", "patrec_model.c", "caller.c")
     text, data, bss = sizes(tmp_path, "patrec_model.o")
-    assert footprint.flash / 2 < text + data <= footprint.flash
+    assert text + data <= footprint.flash
+    assert level == "-Os" or text + data > 0.8 * footprint.flash
     stack = deepest_stack((tmp_path / "patrec_model.ci").read_text())
     assert stack > 200
     assert footprint.ram / 3 < data + stack + sum(sizes(tmp_path, "caller.o")) <= footprint.ram

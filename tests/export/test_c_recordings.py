@@ -4,6 +4,7 @@ import copy
 import ctypes
 from dataclasses import replace
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from patrec.recognizer.recordings.chain import Voter
 from patrec.recognizer.recordings.descriptions import CONVOLUTIONS, KINDS, candidates
 from patrec.signals import Recordings
 
-from .compiling import FIXTURES, STRICT, Built, gcc
+from .compiling import FIXTURES, STRICT, Built, gcc, sizes
 
 C = files("patrec.export") / "c"
 
@@ -83,6 +84,12 @@ def test_each_description_gives_the_features_of_python(described, seed, length, 
             assert np.isclose(own, expected, 0, 1e-5, equal_nan=True).mean() > 0.995, each
         else:
             np.testing.assert_allclose(own, expected, 1e-6, 1e-8, err_msg=str(each))
+
+
+def test_the_flash_stated_for_all_descriptions_holds(described):
+    _, front, library = described
+    gcc(folder := Path(library._name).parent, "-O2", "-c", "features.c")
+    assert sum(sizes(folder, "features.o")) <= front.cost.flash
 
 
 def test_no_feature_is_mere_rounding_noise_on_which_c_and_python_would_differ(described):

@@ -1,13 +1,12 @@
 """A model that is trained to a size fits it, and what is reported is true of that model."""
 
 import json
-import subprocess
 
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from export.compiling import Built, gcc
+from export.compiling import Built, gcc, sizes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import load_digits, load_iris, make_classification
@@ -39,13 +38,17 @@ def small(clusters):
     return Recognizer(max_size="32KB").fit(*clusters[:2])
 
 
+@pytest.fixture(scope="module")
+def tiny(clusters):
+    return Recognizer(max_size="16KB").fit(*clusters[:2])
+
+
 def test_the_compiled_object_fits_and_decides_as_the_saved_model(small, clusters, tmp_path):
     patrec.save(small, tmp_path / "small.patrec")
     built = Built.of(model := patrec.load(tmp_path / "small.patrec"), tmp_path)
     gcc(tmp_path, "-O2", "-c", "patrec_model.c")
-    sizes = subprocess.check_output(["size", tmp_path / "patrec_model.o"], text=True)
-    assert int(sizes.splitlines()[1].split()[3]) <= built.footprint.flash <= 32 * 1024
-    assert f"({built.footprint.flash:,} bytes) as C, within" in model.summary()
+    assert sum(sizes(tmp_path, "patrec_model.o")) <= built.footprint.flash <= 32 * 1024
+    assert f"({built.footprint.flash:,} bytes) as optimised C, within" in model.summary()
     new = clusters[2][:200].copy()
     new[np.random.default_rng(0).random(new.shape) < 0.1] = np.nan
     built.agrees(pd.DataFrame(new, columns=model.columns_.used))
@@ -65,6 +68,14 @@ def test_a_small_model_knows_a_new_class_and_stays_accurate():
     model = Recognizer(max_size="48k").fit(X[y < 5][::2], y[y < 5][::2])
     assert model.score(X[y < 5][1::2], y[y < 5][1::2]) > 0.97
     assert (model.decide(X[y == 6])["status"] == "unknown").mean() > 0.5
+
+
+@pytest.mark.parametrize("level", ["-O1", "-O2"])
+def test_sixteen_kilobytes_hold_a_useful_model(tiny, clusters, level, tmp_path):
+    flash = patrec.export.to_c(tiny, tmp_path).flash
+    gcc(tmp_path, level, "-c", "patrec_model.c")
+    assert 0.8 * flash < sum(sizes(tmp_path, "patrec_model.o")) <= flash <= 16 * 1024
+    assert tiny.score(*clusters[2:]) > 0.7
 
 
 def test_the_usual_model_is_kept_if_it_fits():

@@ -1,7 +1,7 @@
 """What a program needs as C: flash, RAM and operations a sample.
 
-The sizes are upper bounds for the object file of the model, at any level of optimisation up to
--O2. They leave out the C library's exp, log and the like, and any routines for floating point.
+The sizes are upper bounds for the object file of the model, as gcc builds it at -O1, -O2 or -Os.
+They leave out the C library's exp, log and the like, and any routines for floating point.
 """
 
 import math
@@ -15,23 +15,23 @@ from patrec.program.program import Program
 _DOUBLE, _WORD, _POINTER = 8, 4, 8
 _STACK = 1024
 # Bytes of machine code: what every program has, and what each kind of operation adds.
-_MACHINE = 4500
+_MACHINE = 2500
 _CODE: dict[type[op.Operation], int] = {
-    op.Where: 500,
-    op.Gather: 500,
-    op.Join: 400,
-    op.Reduce: 800,
-    op.Dense: 300,
-    op.Sparse: 300,
-    op.Distances: 300,
-    op.Smallest: 800,
-    op.Rank: 600,
-    op.Hull: 2800,
-    op.Trees: 1400,
-    op.Fill: 2200,
-    op.Average: 1300,
+    op.Where: 280,
+    op.Gather: 200,
+    op.Join: 250,
+    op.Reduce: 450,
+    op.Dense: 150,
+    op.Sparse: 150,
+    op.Distances: 150,
+    op.Smallest: 500,
+    op.Rank: 300,
+    op.Hull: 1350,
+    op.Trees: 750,
+    op.Fill: 1250,
+    op.Average: 700,
 }
-_ROW_LOOP = 700  # for each type of matrix
+_ROW_LOOP = 250  # for each type of matrix
 _READ_ANY_TYPE = op.Unary | op.Binary | op.Where | op.Gather | op.Join | op.Average
 
 
@@ -49,22 +49,24 @@ class Cost:
         )
 
 
-def cost_of(program: Program, names: Sequence[str] | None = None) -> Cost:
-    """RAM includes the caller's inputs, working vector and result, and the stack.
+def cost_of(*programs: Program, names: Sequence[str] | None = None) -> Cost:
+    """Of programs that share their code and working vector. The first one gives the result.
 
-    `names` are those of the inputs that the C keeps, if not the program's own columns.
+    RAM includes the caller's inputs, working vector and result, and the stack. `names` are those of
+    the inputs that the C keeps, if not the first program's own columns.
     """
-    work = [each for each in program.operations if not isinstance(each, op.Input | op.Constant)]
-    names = [each.name for each in program.columns] if names is None else names
-    names = [*names, *map(str, program.classes), *program.statuses]
+    first, operations = programs[0], (each for part in programs for each in part.operations)
+    work = [each for each in operations if not isinstance(each, op.Input | op.Constant)]
+    names = [each.name for each in first.columns] if names is None else names
+    names = [*names, *map(str, first.classes), *first.statuses]
     pointers = _POINTER * len(names)  # a loader may move them, and then they lie in RAM
     text = sum(len(name.encode(errors="backslashreplace")) + _POINTER for name in names)
-    flash = _code_bytes(work) + _constant_bytes(program) + _WORD * sum(map(_words, work))
-    numbers = work_size(program) + len(program.columns) + len(program.classes) + 5
+    constants = sum(map(_constant_bytes, programs)) + _WORD * sum(map(_words, work))
+    inputs = sum(len(each.columns) for each in programs)
     return Cost(
-        flash + pointers + text,
-        _DOUBLE * numbers + pointers + _STACK,
-        sum(map(_operations, program.steps)),
+        _code_bytes(work) + constants + pointers + text,
+        _DOUBLE * (work_size(*programs) + inputs + len(first.classes) + 5) + pointers + _STACK,
+        sum(_operations(step) for each in programs for step in each.steps),
     )
 
 

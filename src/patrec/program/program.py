@@ -1,7 +1,7 @@
 """`Program`: what goes in, what comes out, and the order of the work between."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -41,10 +41,6 @@ class Program:
     classes: Array
     statuses: tuple[str, ...]
     outputs: Mapping[str, Operation]
-
-    def only(self, *names: str) -> "Program":
-        """With these outputs, and without the work and the arrays that only the others need."""
-        return replace(self, outputs={name: self.outputs[name] for name in names})
 
     @cached_property
     def operations(self) -> list[Operation]:

@@ -1,13 +1,12 @@
 """Every kind of saved model is lowered to a program that decides as it does, or refused by name."""
 
-import numpy as np
 import pytest
 from store.records import read_record
 
 import patrec
 from patrec.kernels.assembling import Runner
 from patrec.program import run
-from patrec.recognizer.lowering import inputs_of, lower, lower_estimate, lower_rule
+from patrec.recognizer.lowering import inputs_of, lower
 
 from .agreeing import FIXTURES, assert_agree
 
@@ -39,15 +38,3 @@ def test_the_program_decides_as_the_model(name):
 def test_other_models_are_refused_by_name(name):
     with pytest.raises(patrec.InputError, match=f"{REFUSED[name]}.* cannot be exported. [A-Z]"):
         lower(saved(name)[0])
-
-
-def test_the_two_halves_are_those_of_a_model_of_windows():
-    model, _ = saved("windows")
-    features = model.parts.reference.X[:5]
-    posteriors, typicalities = model.ensemble_.estimate(features, 1)
-    estimate = run(lower_estimate(model), features)
-    np.testing.assert_allclose(estimate["posteriors"], posteriors, atol=1e-4)
-    np.testing.assert_allclose(estimate["typicality"][:, 0], typicalities, atol=1e-6)
-    decided = run(lower_rule(model), np.hstack([*estimate.values()]))
-    wanted = model.rule_.decide(posteriors, typicalities)
-    np.testing.assert_allclose(decided["confidence"][:, 0], wanted["confidence"], atol=1e-4)

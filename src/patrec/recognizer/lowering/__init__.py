@@ -1,6 +1,6 @@
 """From a fitted `Recognizer` to a `Program` that decides as it does."""
 
-from patrec.recognizer.lowering.model import OUTPUTS, lower, lower_estimate, lower_rule
+from patrec.recognizer.lowering.model import OUTPUTS, lower
 from patrec.recognizer.lowering.samples import descriptions_of, inputs_of
 
-__all__ = ["OUTPUTS", "descriptions_of", "inputs_of", "lower", "lower_estimate", "lower_rule"]
+__all__ = ["OUTPUTS", "descriptions_of", "inputs_of", "lower"]

@@ -86,7 +86,7 @@ class Blend:
             usual = guard.scaling.mean[constant]
             departs = (x[constant] / 2 - usual / 2).apply("abs") > vector(1e-6 * np.abs(usual))
             is_void = is_void.at_least(where(gaps[constant], 0, departs).reduce("max"))
-        return where(is_void, 0, _share(self.ensemble.typicality, remoteness + wildness))
+        return where(is_void, 0, typical(self.ensemble.typicality, remoteness + wildness))
 
     def _remoteness(self, remoteness: Remoteness, x: Vector) -> Vector:
         hulls = hull_squares(remoteness.hull, x)
@@ -105,7 +105,8 @@ def calibrated(calibration: Calibration, scores: Iterable[Vector]) -> Vector:
     return softmax(total)
 
 
-def _share(typicality: Typicality, score: Vector) -> Vector:
+def typical(typicality: Typicality, score: Vector) -> Vector:
+    """As `Typicality.of`."""
     held_out, count = typicality.held_out, len(typicality.held_out)
     beyond = (score - float(held_out[-1])).at_least(0)
     share = (count + 1 - (score - 1e-9).rank_in(held_out)) / (count + 1)

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Footprint:
-    """Upper bounds in bytes, without the C library; and the operations for one usual sample.
+    """Upper bounds in bytes, and the operations for one usual sample.
+
+    The bounds are for gcc at -O1, -O2 or -Os, and leave out the C library.
 
     For recordings and windows, RAM and operations are those for so many `steps`, and each further
     step adds at most `ram_per_step`.
@@ -30,8 +32,8 @@ class Footprint:
 
     @classmethod
     def of(cls, model: "Recognizer", programs: Sequence[Program] | None = None) -> Self:
-        first, *others = programs = programs or programs_of(model)
-        cost = sum((cost_of(each, ()) for each in others), cost_of(first, model.columns_.used))
+        programs = programs or programs_of(model)
+        cost = cost_of(*programs, names=model.columns_.used)
         if model.parts.chain is None:
             return cls(**asdict(cost))
         front = Front(model, work_size(*programs))
@@ -49,5 +51,6 @@ class Footprint:
                 f" for {self.steps:,} steps, and {self.ram_per_step:,} bytes for each further one"
             )
             operations += f" of {self.steps:,} steps"
-        lines = {"Flash": f"at most {size_text(self.flash)}", "RAM": ram, "Operations": operations}
+        flash = f"at most {size_text(self.flash)}, compiled with -O1, -O2 or -Os"
+        lines = {"Flash": flash, "RAM": ram, "Operations": operations}
         return "\n".join(f"{title:<13}{text}" for title, text in lines.items())

@@ -26,23 +26,23 @@ _BASELINES = {
 }
 # For each routine: bytes of machine code at most, and operations for each reading.
 _ROUTINES = {
-    "take_steps": (3500, 4),
-    "find_exposure": (7000, 35),
-    "compensate": (2500, 10),
-    "take_logarithms": (500, 2),
-    "standardise": (2200, 4),
-    "take_changes": (300, 1),
-    "take_responses": (1800, 5),
-    "normalise": (600, 2),
-    "response_shapes": (5000, 65),
-    "zero_baselines": (200, 0),
-    "waveforms": (1600, 2),
-    "levels": (2800, 25),
-    "spectra": (3500, 100),
-    "convolve": (5000, 2),
+    "take_steps": (1700, 4),
+    "find_exposure": (4500, 35),
+    "compensate": (800, 10),
+    "take_logarithms": (200, 2),
+    "standardise": (950, 4),
+    "take_changes": (130, 1),
+    "take_responses": (700, 5),
+    "normalise": (260, 2),
+    "response_shapes": (4000, 65),
+    "zero_baselines": (100, 0),
+    "waveforms": (950, 2),
+    "levels": (1000, 25),
+    "spectra": (2100, 100),
+    "convolve": (2200, 2),
 }
 _FIND_EXPOSURES = {"compensate", "take_responses", "response_shapes"}
-_CALL_BYTES, _ALIGNMENT, _STACK = 300, 32, 2560
+_CALL_BYTES, _ALIGNMENT, _STACK = 120, 32, 2560
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from patrec.decide.rule import STATUSES
 from patrec.program import Column, Program
-from patrec.program.building import Vector, vector, where
+from patrec.program.building import Vector, join, vector, where
 from patrec.program.operations import Input
 from patrec.program.sharing import shared
 from patrec.recognizer.drift import Recalibrated
 from patrec.recognizer.ensemble import Ensemble
 from patrec.recognizer.lowering import samples
-from patrec.recognizer.lowering.ensemble import Blend, Estimate, calibrated
+from patrec.recognizer.lowering.ensemble import Blend, Estimate, calibrated, typical
 from patrec.recognizer.lowering.formulas import refuse, softmax
 from patrec.recognizer.lowering.recalibrated import recalibrated
 from patrec.recognizer.lowering.rule import decisions
@@ -59,24 +59,29 @@ def lower(
     return _program(model, columns, {name: results[name] for name in outputs})
 
 
-def lower_estimate(model: "Recognizer") -> Program:
-    """For a model of recordings or windows, the part from one piece's features to its estimate.
+def lower_pooling(model: "Recognizer", chain: Chain) -> list[Program]:
+    """For a model that pools a recording's windows: the program that decides, and a window's.
 
-    The outputs are the `posteriors` before priors and voters, the `typicality`, and the `status`
-    that the members give by themselves.
+    A window's gives its `evidence`: the blended class scores, then the surprise. The other takes
+    the mean of that, which is NaN for an unfit recording.
     """
-    _require_numbers(model)
-    assert model.parts.chain is not None
-    names = model.parts.chain.description.names(samples.channels_of(model))
-    estimate = _estimate(model, samples.finite(Vector(Input(len(names)))), judges=True)
-    return _program(model, [Column(str(name)) for name in names], estimate._asdict())
+    columns, n_classes = samples.columns_of(model), len(model.classes_)
+    features = samples.finite(Vector(Input(len(columns))))
+    (_, typicality, _), scores = _votes(model, chain, features, judges=True)
+    weights = chain.blend.weights if chain.blend else [1.0]
+    total = sum((each * weight for each, weight in zip(scores, weights, strict=True)), vector(0))
+    evidence = join([total, 0 - (typicality + 1e-9).apply("log")])
 
-
-def lower_rule(model: "Recognizer") -> Program:
-    """The part from such an estimate to the decisions: posteriors, typicality and status go in."""
-    columns = [*map(Column, [*map(str, model.classes_), "typicality", "status"])]
-    x = Vector(Input(len(columns)))
-    return _program(model, columns, decisions(model.rule_, Estimate(x[:-2], x[-2], x[-1])))
+    means, gaps = samples.finite(Vector(Input(n_classes + 1)))
+    total, surprise, is_unfit = means[:-1], means[-1], gaps[0]
+    posteriors = softmax(total + chain.blend.bias if chain.blend else total)
+    usual = typical(chain.typicality, surprise) if chain.typicality else (0 - surprise).apply("exp")
+    estimate = Estimate(where(is_unfit, 1 / n_classes, posteriors), where(is_unfit, 0, usual))
+    pooled = [*map(Column, [*map(str, model.classes_), "surprise"])]
+    return [
+        _program(model, pooled, decisions(model.rule_, estimate) | {"gaps": vector(0)}),
+        _program(model, columns, {"evidence": evidence}),
+    ]
 
 
 def _program(model: "Recognizer", columns: Sequence[Column], results: dict[str, Vector]) -> Program:
@@ -100,18 +105,26 @@ def _estimate(model: "Recognizer", row: Row, judges: bool) -> Estimate:
     return Blend(model.ensemble_, judges).estimate(row)
 
 
-def _with_voters(model: "Recognizer", chain: Chain, row: Row, judges: bool) -> Estimate:
-    """As `Chain.estimate`. A sample of nothing but gaps stands for one that is unfit."""
+def _votes(
+    model: "Recognizer", chain: Chain, row: Row, judges: bool
+) -> tuple[Estimate, list[Vector]]:
+    """The ensemble's estimate; its class scores, and each voter's."""
     parts, start, channels = {}, 0, samples.channels_of(model)
     for description in samples.descriptions_of(model):
         stop = start + len(description.names(channels))
         parts[id(description)], start = Row(row.values[start:stop], row.gaps[start:stop]), stop
-    posteriors, typicality, status = _estimate(model, parts[id(chain.description)], judges)
-    scores = [(posteriors + 1e-9).apply("log")]
+    estimate = _estimate(model, parts[id(chain.description)], judges)
+    scores = [(estimate.posteriors + 1e-9).apply("log")]
     for voter in chain.voters:
         (values, gaps), plane = parts[id(voter.description)], voter.discriminant
         standard = where(gaps, 0, ((values - plane.mean) / plane.scale).within(linear._REACH))
         scores.append(standard.times(plane.weights.T) + plane.bias)
+    return estimate, scores
+
+
+def _with_voters(model: "Recognizer", chain: Chain, row: Row, judges: bool) -> Estimate:
+    """As `Chain.estimate`. A sample of nothing but gaps stands for one that is unfit."""
+    (_, typicality, status), scores = _votes(model, chain, row, judges)
     posteriors = calibrated(chain.blend, scores) if chain.blend else softmax(scores[0])
     is_unfit = row.gaps.reduce("min")
     return Estimate(where(is_unfit, 1 / len(posteriors), posteriors), typicality, status)

@@ -88,4 +88,4 @@ def _least_as_usual(job: Job, values: FloatArray) -> int:
         n_rows = min(len(values) // max(job.cutting.step, job.cutting.length), 20_000)
     rows = 4 * width * (2 * n_rows + min(n_rows, 2000)) + 8 * n_rows
     blends = job.is_automatic and job.n_classes > 1
-    return 20_000 + rows + blends * (200 * n_rows + 100_000 * in_time)
+    return 12_000 + rows + blends * (200 * n_rows + 100_000 * in_time)

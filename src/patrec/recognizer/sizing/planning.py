@@ -22,7 +22,7 @@ from patrec.stats.sampling import sample_rows
 
 Size: TypeAlias = Callable[[Chain | None, AmbientCompensator | None, Ensemble], int]
 
-_CODE = 24_000  # bytes, roughly, that any model needs
+_CODE = 16_000  # bytes, roughly, that any model needs
 _FEWEST_LEVELS = 100  # with a multiple of 100, each whole percent is met closely
 _MOST_LEVELS, _MOST_DONORS, _MOST_PROTOTYPES = 2000, 2000, 10_000
 _ROUGH_ROWS = 200
