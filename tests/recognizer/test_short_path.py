@@ -12,10 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from numba.core.caching import NullCache
 from sklearn.exceptions import NotFittedError
 
 import patrec
 from patrec import Recognizer
+from patrec.kernels import interpreting
 from patrec.recognizer import short_path
 from patrec.recognizer.short_path import quick_classes, quick_decisions, quick_table
 
@@ -30,7 +32,9 @@ METHODS = "predict", "predict_proba", "decide"
 
 @pytest.fixture(scope="module")
 def model():
-    return Recognizer("gaussian").fit(TABLE, Y)
+    model = Recognizer("gaussian").fit(TABLE, Y)
+    model.predict(X[:1])  # so that several rows need not wait for the short path
+    return model
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +151,7 @@ def test_a_changed_model_never_answers_as_the_former_one():
     answers = [model.predict_proba(between)]
     for change in (
         lambda: model.with_priors([0.01, 0.98, 0.01]),
+        lambda: pickle.loads(pickle.dumps(model.with_priors([0.3, 0.1, 0.6]))),
         lambda: model.recalibrated(X * 1.5, Y),
         lambda: model.set_params(priors=[0.98, 0.01, 0.01]).fit(X, Y),
         lambda: model.fit(X[:, ::-1], Y),
@@ -154,6 +159,32 @@ def test_a_changed_model_never_answers_as_the_former_one():
         assert_as_on_the_long_path(changed := change(), between)
         answers.append(changed.predict_proba(between))
     assert len(np.unique(answers, axis=0)) == len(answers)
+
+
+def calls_before_lowering(model, call, given):
+    fresh, lowered, lower = copy.copy(model), [], short_path._runner
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(short_path, "_runner", lambda *each: lowered.append(each) or lower(*each))
+        return next(at for at in range(99) if getattr(fresh, call)(given) is None or lowered)
+
+
+@pytest.mark.parametrize(
+    ("call", "rows", "waits"),
+    [
+        ("predict", 1, False),
+        ("predict", 30, True),
+        ("predict_proba", 30, False),
+        ("decide", 1, False),
+    ],
+)
+def test_only_several_rows_of_predict_wait_for_a_habit(model, call, rows, waits):
+    assert calls_before_lowering(model, call, X[:rows]) == waits * short_path.PATIENCE
+
+
+@pytest.mark.parametrize("call", METHODS)
+def test_without_a_cache_no_first_call_compiles_the_interpreter(model, call, monkeypatch):
+    monkeypatch.setattr(interpreting.interpret, "_cache", NullCache())
+    assert calls_before_lowering(model, call, X[:1]) == short_path.PATIENCE
 
 
 def test_the_program_is_no_part_of_the_model(model):

@@ -17,7 +17,7 @@ from patrec.recognizer.explaining import reasons_of
 from patrec.recognizer.fusing import Estimates, Objects
 from patrec.recognizer.fuzzy import degrees_of
 from patrec.recognizer.intake import Intake
-from patrec.recognizer.short_path import quick_table
+from patrec.recognizer.short_path import MOST_WITHOUT_ALARM, quick_table
 from patrec.recognizer.summary import reworded
 from patrec.stats.validation import require
 
@@ -53,7 +53,8 @@ def decisions_of(
     model: "Recognizer", intake: Intake, X: Any, fuse: Any
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table of `Recognizer.decide`, and the notes on it."""
-    if fuse is None and (decisions := quick_table(model, X)) is not None:
+    is_untried = fuse is None and len(intake.values) > MOST_WITHOUT_ALARM
+    if is_untried and (decisions := quick_table(model, X)) is not None:
         typicalities = decisions["typicality"].to_numpy()
         return decisions, intake.alarm(model, intake.pieces(model)[0], typicalities)
     judgement = judgement_of(model, intake, fuse)

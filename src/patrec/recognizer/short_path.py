@@ -3,12 +3,17 @@
 The long path spends half a millisecond on checks and tables before it works anything out. Each
 function here gives None for what only that path can do, or has something to say about.
 
-A model is lowered when it is first asked. The result is kept beside it, so it is never pickled,
-copied or saved; and only for as long as the model has the very parts that it was made from.
+A model's program is kept beside it, so it is never pickled, copied or saved; and only for as long
+as the model has the very parts that it was made from.
+
+Lowering costs as much as several calls on the long path, and compiling the interpreter as much as
+thousands. So `predict` on several rows, as in a cross-validation, comes here only once the model
+has been asked `PATIENCE` times; and so does every call where compiled code cannot be kept. Figures
+otherwise come from here at once, so that asking again never changes their last digits.
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -26,6 +31,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 32  # with many more, the long path's blocks and threads are quicker
 MOST_WITHOUT_ALARM = 2  # more rows are examined for drift
+PATIENCE = 16
 _ROWS_AT_ONCE = 256  # so that Ctrl-C is heard
 _GIVEN = (np.ndarray, list, tuple, pd.DataFrame)
 
@@ -66,13 +72,13 @@ def quick_decisions(model: "Recognizer", X: Any) -> Decisions | None:
 
 def quick_classes(model: "Recognizer", X: Any) -> Array | None:
     """What `Recognizer.predict` gives."""
-    results = _forced(model, X)
+    results = _forced(model, X, most_at_once=1)
     return None if results is None else model.classes_.take(results[:, 0].astype(np.intp))
 
 
 def quick_posteriors(model: "Recognizer", X: Any) -> FloatArray | None:
     """What `Recognizer.predict_proba` gives."""
-    results = _forced(model, X)
+    results = _forced(model, X, most_at_once=MOST_ROWS)
     return None if results is None else results[:, 1:-1].copy()
 
 
@@ -80,17 +86,20 @@ def quick_table(model: "Recognizer", X: Any, most_rows: int = MOST_ROWS) -> pd.D
     """What `Recognizer.decide` gives, but for the drift alarm."""
     if not _are_few(X, most_rows) or (path := _path_of(model)) is None:
         return None
-    rows = path.rows.of(X)
-    if rows is None or (decisions := quick_decisions(model, rows)) is None or decisions.gaps.any():
+    if (rows := path.rows.of(X)) is None or not path.pays(Decisions._fields, at_once=True):
+        return None
+    if (decisions := quick_decisions(model, rows)) is None or decisions.gaps.any():
         return None
     return path.table(decisions, X.index if type(X) is pd.DataFrame else pd.RangeIndex(len(X)))
 
 
-def _forced(model: "Recognizer", X: Any) -> FloatArray | None:
+def _forced(model: "Recognizer", X: Any, most_at_once: int) -> FloatArray | None:
     """The outputs `_FORCED`, side by side."""
     if not _are_few(X, MOST_ROWS) or (path := _path_of(model)) is None:
         return None
-    if (rows := path.rows.of(X)) is None or (runner := path.runner(model, _FORCED)) is None:
+    if (rows := path.rows.of(X)) is None or not path.pays(_FORCED, len(rows) <= most_at_once):
+        return None
+    if (runner := path.runner(model, _FORCED)) is None:
         return None
     results, gaps = runner.results(rows)
     return None if gaps else results
@@ -108,10 +117,18 @@ class _Path:
         self.parts, parts = vars(model).get("parts_"), model.parts
         self.is_open = parts.kind == "table" and parts.chain is None and parts.amounts is None
         self._runners: dict[tuple[str, ...], Runner | None] = {}
+        self._calls = 0
 
     @cached_property
     def rows(self) -> PlainRows:
         return PlainRows(self.columns)
+
+    def pays(self, outputs: tuple[str, ...], at_once: bool) -> bool:
+        """Whether a runner for these outputs is there, or is now worth making."""
+        if outputs in self._runners:
+            return True
+        self._calls += 1
+        return self._calls > PATIENCE or (at_once and _is_compiled_once())
 
     def runner(self, model: "Recognizer", outputs: tuple[str, ...]) -> "Runner | None":
         if outputs not in self._runners:
@@ -157,6 +174,12 @@ def _path_of(model: "Recognizer") -> _Path | None:
             return None
         path = _PATHS[model] = _Path(model)
     return path if path.is_open else None
+
+
+def _is_compiled_once() -> bool:
+    from patrec.kernels.interpreting import interpret
+
+    return cast(Any, interpret).stats.cache_path is not None
 
 
 def _runner(model: "Recognizer", outputs: tuple[str, ...]) -> "Runner | None":
