@@ -25,7 +25,7 @@ from patrec.decide.evidence import (
 from patrec.errors import InputError
 from patrec.stats.validation import require
 
-_FLOOR = 1e-100  # a posterior of 0 could be outbid at no price
+FLOOR = 1e-100  # a posterior of 0 could be outbid at no price
 _MOST_ROUNDS = 300
 
 
@@ -92,7 +92,7 @@ def fit_caps(
             prices = _prices(cap.place, caps, risks[rows], posteriors[rows])
             if (price := float(np.sort(prices)[-1 - allowed[at]])) >= cap.price:
                 # A little more wins ties, however they are rounded.
-                excess = (1e-3 if turn else 1e-5) * abs(price) + _FLOOR
+                excess = (1e-3 if turn else 1e-5) * abs(price) + FLOOR
                 caps[at] = replace(cap, price=price + excess)
         if caps == before:
             return caps
@@ -120,7 +120,7 @@ def _prices(
     """The λ from which a class wins each sample, at the other classes' present prices."""
     rivals = risks.copy()
     for cap in caps:
-        rivals[:, cap.place] -= max(cap.price, 0) * (posteriors[:, cap.place] + _FLOOR)
+        rivals[:, cap.place] -= max(cap.price, 0) * (posteriors[:, cap.place] + FLOOR)
     rivals[:, place] = np.inf
     with np.errstate(over="ignore"):
-        return np.asarray((risks[:, place] - rivals.min(axis=1)) / (posteriors[:, place] + _FLOOR))
+        return np.asarray((risks[:, place] - rivals.min(axis=1)) / (posteriors[:, place] + FLOOR))

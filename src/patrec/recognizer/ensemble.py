@@ -19,7 +19,7 @@ from patrec.recognizer.strangeness import Strangeness
 from patrec.stats.gaps import N_DONORS
 from patrec.stats.sampling import sample_rows
 
-_MANY_GAPS = 0.1  # of a row's relevance, above the share that training rows lacked
+MANY_GAPS = 0.1  # of a row's relevance, above the share that training rows lacked
 
 
 def most_rows(n_features: int) -> int:
@@ -109,7 +109,7 @@ class Ensemble:
                 typicalities[block] = np.where(gaps.all(axis=1) | departs, 0, usual)
             # One filling would hide how little such a row says. Several disagree, as they should.
             lacking = np.average(gaps - self.spaces.gap_rates, 1, self.spaces.weighted.weights**2)
-            vague = np.flatnonzero(lacking > _MANY_GAPS)
+            vague = np.flatnonzero(lacking > MANY_GAPS)
             if len(vague):
                 draws = (self.spaces.views(rows[vague], n_jobs, rank) for rank in range(N_DONORS))
                 posteriors[block][vague] = np.mean([*map(self._posteriors, draws)], axis=0)

@@ -11,10 +11,10 @@ from patrec.kernels.neighbours import NeighbourIndex, without_self
 from patrec.recognizer.spaces import Views
 
 _MOST_REFERENCES = 20_000
-_SPACING_POWER = 0.45
-_RIVAL_POWER = 0.15
-_OF_A_TWIN = -10.0  # a row that training had too, as is usual with a few coarse columns
-_TOLERATED_EXCESS = 3.0  # about 20 standard deviations beyond the fence
+SPACING_POWER = 0.45
+RIVAL_POWER = 0.15
+OF_A_TWIN = -10.0  # a row that training had too, as is usual with a few coarse columns
+TOLERATED_EXCESS = 3.0  # about 20 standard deviations beyond the fence
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Remoteness:
 
     def magnified(self, factor: float) -> Self:
         """For a space that was stretched by the factor: the values are as they were before."""
-        shift = (1 - _SPACING_POWER - _RIVAL_POWER) / _SPACING_POWER * np.log(factor)
+        shift = (1 - SPACING_POWER - RIVAL_POWER) / SPACING_POWER * np.log(factor)
         single = (self.log_spacings + shift).astype(np.float32)
         return replace(self, log_spacings=single.astype(np.float64))
 
@@ -50,8 +50,8 @@ class Remoteness:
         logs = np.log(np.sort(self.hull.distances(X), axis=1)[:, :2] ** 2 + self.floor) / 2
         squares, nearest = self.index.search(X, min(10, len(self.log_spacings)), n_jobs)
         spacing = self.log_spacings[nearest].mean(axis=1)
-        remoteness = logs[:, 0] - _SPACING_POWER * spacing - _RIVAL_POWER * logs[:, -1]
-        return np.where(squares[:, 0] > 1e-8 * self.floor, remoteness, _OF_A_TWIN)
+        remoteness = logs[:, 0] - SPACING_POWER * spacing - RIVAL_POWER * logs[:, -1]
+        return np.where(squares[:, 0] > 1e-8 * self.floor, remoteness, OF_A_TWIN)
 
 
 @dataclass(frozen=True)
@@ -79,5 +79,5 @@ class Strangeness:
         parts = [each.of(getattr(views, name), n_jobs) for name, each in self.by_space.items()]
         remoteness = sum(parts) / len(parts)
         # Scaling squeezes a wild reading so that it cannot spoil training. Here it counts in full.
-        wildness = views.spaces.scaling.excess(views.standard).max(axis=1) - _TOLERATED_EXCESS
+        wildness = views.spaces.scaling.excess(views.standard).max(axis=1) - TOLERATED_EXCESS
         return np.asarray(remoteness + wildness.clip(0))

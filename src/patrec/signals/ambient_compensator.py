@@ -15,7 +15,7 @@ from patrec.signals.recordings import Recordings
 from patrec.signals.slopes import LEAST_SPARE_ROWS, shrunk_slopes
 from patrec.stats.validation import encode_groups, require
 
-_FARTHEST = 5.0  # standard deviations of the training weather, past which nothing is extrapolated
+FARTHEST = 5.0  # standard deviations of the training weather, past which nothing is extrapolated
 
 
 class AmbientCompensator(Preprocessor):
@@ -123,7 +123,7 @@ class AmbientCompensator(Preprocessor):
         )
         sensors = np.delete(recordings.values, self.ambient_, axis=1)
         weather = (recordings.values[:, self.ambient_] - self.means_) / self.scales_
-        return Recordings(sensors, recordings.lengths, names), weather.clip(-_FARTHEST, _FARTHEST)
+        return Recordings(sensors, recordings.lengths, names), weather.clip(-FARTHEST, FARTHEST)
 
     def _levelled(self, sensors: Recordings, weather: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The baseline and the response at each step, once the weather is out of the level."""

@@ -9,7 +9,7 @@ from patrec.arrays import BoolArray, FloatArray
 from patrec.limits import FAR
 
 _OF_ONE_SIGN = 0.9
-_FEWEST_FOR_PATTERN = 3  # with fewer magnitudes, their level is too much of what they say
+FEWEST_FOR_PATTERN = 3  # with fewer magnitudes, their level is too much of what they say
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Magnitudes:
 
     def without_level(self, X: FloatArray) -> FloatArray:
         """Each row's magnitudes divided by their mean relative size."""
-        if len(self.sizes) < _FEWEST_FOR_PATTERN:
+        if len(self.sizes) < FEWEST_FOR_PATTERN:
             return X
         level = np.abs(self._relative(X)).mean(axis=1, keepdims=True)
         return self._with(X, X[:, self.columns] / level.clip(1e-9))

@@ -10,8 +10,8 @@ from patrec.arrays import Array, BoolArray, FloatArray
 from patrec.decide.rule import STATUSES, status_ranks
 from patrec.recognizer.ensemble import Ensemble, Member
 
-_FALLBACK_ODDS, _FALLBACK_FLOOR = 50, 0.001  # how much more typical a correction must make a row
-_NEAR = 0.04  # the typicality at which a row is as likely as not to be near the new samples
+FALLBACK_ODDS, FALLBACK_FLOOR = 50, 0.001  # how much more typical a correction must make a row
+NEAR = 0.04  # the typicality at which a row is as likely as not to be near the new samples
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Recalibrated:
         former, was_typical = self._by_former(X, n_jobs, True)
         fresh, is_typical = self.fresh.estimate(X, n_jobs)
         # A class that has drifted may lie where another one would, so it claims only what is near.
-        rival = _NEAR + 2 * was_typical * former[:, ~self.relearned].sum(axis=1)
+        rival = NEAR + 2 * was_typical * former[:, ~self.relearned].sum(axis=1)
         nearness = np.maximum(is_typical**2 / (is_typical**2 + rival**2), self.reach)
         claimed = fresh * self.relearned * nearness[:, None]
         share = claimed.sum(axis=1)
@@ -119,5 +119,5 @@ class Recalibrated:
 def answer_shares(corrections: Sequence[Correction], typicalities: FloatArray) -> FloatArray:
     """Corrections × rows: how much the answer through each counts. The first is the fallback."""
     weights = typicalities * np.array([[each.trust] for each in corrections])
-    weights[0] = _FALLBACK_ODDS * weights[0] + _FALLBACK_FLOOR
+    weights[0] = FALLBACK_ODDS * weights[0] + FALLBACK_FLOOR
     return np.asarray(weights / weights.sum(axis=0))

@@ -60,7 +60,7 @@ class Blend:
         spaces, posteriors = views.spaces, self._posteriors(views)
         weights = spaces.weighted.weights**2
         lacking = (views.row.gaps - spaces.gap_rates).times(weights[None]) / weights.sum()
-        is_vague, turn = lacking > blend._MANY_GAPS, op.Turn(1)
+        is_vague, turn = lacking > blend.MANY_GAPS, op.Turn(1)
         if is_vague.is_always(0) or posteriors.known is not None:
             return posteriors
         drawn = self._posteriors(Views(spaces, views.row, turn))
@@ -80,7 +80,7 @@ class Blend:
         remoteness = sum(parts, vector(0)) / len(spaces)
         fenced = views.standard.at_least(guard.low).at_most(guard.high)
         excess = (views.standard - fenced).apply("abs").reduce("max")
-        wildness = (excess - strangeness._TOLERATED_EXCESS).at_least(0)
+        wildness = (excess - strangeness.TOLERATED_EXCESS).at_least(0)
         is_void = gaps.reduce("min")
         if (constant := np.isinf(guard.scaling.scale)).any():
             usual = guard.scaling.mean[constant]
@@ -94,8 +94,8 @@ class Blend:
         squares = self._points.squares(x, remoteness.index.references)
         nearest = squares.smallest(10)
         spacing = vector(remoteness.log_spacings)[nearest].reduce("sum") / len(nearest)
-        own = logs[0] - spacing * strangeness._SPACING_POWER - logs[-1] * strangeness._RIVAL_POWER
-        return where(squares[nearest[0]] > 1e-8 * remoteness.floor, own, strangeness._OF_A_TWIN)
+        own = logs[0] - spacing * strangeness.SPACING_POWER - logs[-1] * strangeness.RIVAL_POWER
+        return where(squares[nearest[0]] > 1e-8 * remoteness.floor, own, strangeness.OF_A_TWIN)
 
 
 def calibrated(calibration: Calibration, scores: Iterable[Vector]) -> Vector:

@@ -117,7 +117,7 @@ def _votes(
     scores = [(estimate.posteriors + 1e-9).apply("log")]
     for voter in chain.voters:
         (values, gaps), plane = parts[id(voter.description)], voter.discriminant
-        standard = where(gaps, 0, ((values - plane.mean) / plane.scale).within(linear._REACH))
+        standard = where(gaps, 0, ((values - plane.mean) / plane.scale).within(linear.REACH))
         scores.append(standard.times(plane.weights.T) + plane.bias)
     return estimate, scores
 

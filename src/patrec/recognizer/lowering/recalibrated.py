@@ -18,7 +18,7 @@ def recalibrated(model: Recalibrated, row: Row, judges: bool) -> Estimate:
         return Estimate(posteriors.times(model.doubt.T), typicality)
     former, was_typical, status = _by_former(model, row, True)
     fresh, is_typical, _ = Blend(model.fresh, True).estimate(row)
-    rival = was_typical * 2 * (former * ~model.relearned).reduce("sum") + drift._NEAR
+    rival = was_typical * 2 * (former * ~model.relearned).reduce("sum") + drift.NEAR
     square = is_typical * is_typical
     claimed = fresh * model.relearned * (square / (square + rival * rival)).at_least(model.reach)
     share = claimed.reduce("sum")
@@ -38,7 +38,7 @@ def _by_former(model: Recalibrated, row: Row, judges: bool) -> Estimate:
         is_first = np.arange(len(answers)) == 0
         weights = typicalities * np.array([each.trust for each in model.corrections])
         parts = shares(
-            where(is_first, weights * drift._FALLBACK_ODDS + drift._FALLBACK_FLOOR, weights)
+            where(is_first, weights * drift.FALLBACK_ODDS + drift.FALLBACK_FLOOR, weights)
         )
     votes = sum((parts[at] * each.posteriors for at, each in enumerate(answers)), vector(0))
     classes = np.arange(len(model.relearned))

@@ -42,7 +42,7 @@ def _best(rule: DecisionRule, adjusted: Vector) -> Vector:
 
 
 def _claimed(rule: DecisionRule, posteriors: Vector, best: Vector) -> Vector:
-    risks, stakes = _risks(rule, posteriors), posteriors + miss_caps._FLOOR
+    risks, stakes = _risks(rule, posteriors), posteriors + miss_caps.FLOOR
     bids = np.zeros(len(posteriors))
     for cap in rule.miss_caps:
         bids[cap.place] = max(cap.price, 0)

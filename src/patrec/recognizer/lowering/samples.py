@@ -116,5 +116,5 @@ def without_weather(compensator: AmbientCompensator | None, row: Row) -> Row:
     ambient, (values, gaps) = compensator.ambient_, row
     sensors = np.delete(np.arange(len(values)), ambient)
     weather = (values[ambient] - compensator.means_) / compensator.scales_
-    weather = where(gaps[ambient], 0, weather.within(ambient_compensator._FARTHEST))
+    weather = where(gaps[ambient], 0, weather.within(ambient_compensator.FARTHEST))
     return Row(values[sensors] - weather.times(compensator.levels_.T), gaps[sensors])

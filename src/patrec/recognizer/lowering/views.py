@@ -112,7 +112,7 @@ def _relative(sizes: Magnitudes, x: Vector) -> Vector:
 
 
 def _without_level(sizes: Magnitudes, x: Vector) -> Vector:
-    if len(sizes.sizes) < magnitudes._FEWEST_FOR_PATTERN:
+    if len(sizes.sizes) < magnitudes.FEWEST_FOR_PATTERN:
         return x
     level = _relative(sizes, x)[sizes.columns].apply("abs").reduce("sum") / len(sizes.sizes)
     return where(sizes.columns, x / level.at_least(1e-9), x)

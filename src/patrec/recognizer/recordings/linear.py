@@ -10,7 +10,7 @@ from scipy.linalg import cho_factor, cho_solve
 from patrec.arrays import FloatArray, IntArray
 from patrec.signals.levels import centres_and_spreads
 
-_REACH = 6  # standard deviations, past which a feature says no more
+REACH = 6  # standard deviations, past which a feature says no more
 
 
 @dataclass(frozen=True)
@@ -68,4 +68,4 @@ def _standard(X: FloatArray, mean: FloatArray, scale: FloatArray) -> FloatArray:
     standard = X - mean
     standard /= scale
     standard[np.isnan(standard)] = 0
-    return standard.clip(-_REACH, _REACH, out=standard)
+    return standard.clip(-REACH, REACH, out=standard)
