@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 import patrec
 from patrec import InputError
-from patrec.bulk import Decisions, windows
-from patrec.bulk.saving import save_json
+from patrec.bulk import Decisions, Pieces, windows
+from patrec.bulk.batches import batches_of
+from patrec.bulk.saving import save_csv, save_json
 from patrec.recognizer.drift import alarm
 
 KINDS = "compensated hamming one-class recalibrated strings windows written-rules written-sets"
@@ -89,6 +90,17 @@ def test_a_channel_that_died_keeps_its_last_reading(as_whole, window_model, log,
     as_whole(window_model, table, 700)
 
 
+def test_rows_held_back_for_a_gap_are_not_worked_on_with_every_piece(
+    window_model, log, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(windows, "LONGEST_GAP", 200)
+    log(2000, stay=30).assign(s2=np.nan).to_csv(path := tmp_path / "log.csv", index=False)
+    pieces = Pieces(path, layout=window_model.layout_, piece_bytes=800)
+    batches = list(batches_of(window_model, pieces))
+    assert np.concatenate([each.places[each.own] for each in batches]).tolist() == [*range(2000)]
+    assert sum(len(each.places) for each in batches) < 4 * 2000
+
+
 @pytest.mark.parametrize("scattered", [False, True])
 def test_objects_are_fused_across_pieces(as_whole, gas_model, window_model, log, scattered):
     items = np.arange(200) // 10 % (7 if scattered else 99)
@@ -116,6 +128,12 @@ def test_json_in_pieces_is_one_indented_object():
     save_json([pd.DataFrame(rows)] * 2, lambda: ["A note."], file := io.BytesIO())
     expected = json.dumps({"decisions": rows * 2, "warnings": ["A note."]}, indent=2)
     assert file.getvalue().decode() == expected + "\n"
+
+
+def test_a_failure_to_write_the_last_table_is_not_lost():
+    (file := io.BytesIO()).close()
+    with pytest.raises(ValueError, match="closed file"):
+        save_csv([pd.DataFrame({"best": ["air"]})], file)
 
 
 def test_a_bad_line_far_down_leaves_the_earlier_file_whole(gas_model, log, tmp_path):

@@ -22,10 +22,14 @@ def carried_over(
     The last run of a stretch may go on. It is answered up to its last window that no later row can
     change, and the next stretch starts on that run's grid of windows, before any open gap.
     """
-    held, done = None, 0
+    parts: list[Dataset] = []
+    done = count = carried = 0
     for piece in pieces:
-        held = piece if held is None else stacked([held, piece])
-        count = len(held.X)
+        parts.append(piece)
+        count += len(piece.X)
+        if count < 1.5 * carried:  # rows that are held back are worked on again each time
+            continue
+        parts, carried = [held := stacked(parts)], count
         start = count - int(run_lengths(model.origin_.runs(held), count)[-1])
         values = model.columns_.encode(held.X.iloc[start:])[0]
         has_reading = ~np.isnan(values)
@@ -39,9 +43,10 @@ def carried_over(
         back = max(int(lasts[lasts >= 0].min(initial=max(window, 0))), window - LONGEST_GAP)
         back -= back % cutting.step
         held, done = taken(held, slice(start + back, None)), end - start - back
-        held = _with_readings(model, held, values, np.where(lasts < back, lasts, -1))
-    if held is not None and done < len(held.X):
-        yield held, slice(done, len(held.X))
+        parts = [_with_readings(model, held, values, np.where(lasts < back, lasts, -1))]
+        count = carried = len(held.X)
+    if done < count:
+        yield stacked(parts), slice(done, count)
 
 
 def _last_readings(has_reading: BoolArray) -> np.ndarray:

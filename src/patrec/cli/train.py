@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Context, Option
 
@@ -142,7 +142,7 @@ def train(
     check_report(report, inputs, out)
     written = written_method(method, sets, rules, facts, encoding)
     costs = None if loss is None else patrec.decide.read_loss(loss, encoding)
-    mix = None if priors is None else patrec.decide.read_priors(priors, encoding)
+    mix: Any = None if priors is None else patrec.decide.read_priors(priors, encoding)
     caps = rates_by_class(max_miss)
     read = partial(
         read_sample,
