@@ -55,7 +55,7 @@ def inspect(
 ) -> None:
     """Say how data is read and what looks wrong with it, or what a model is."""
     check_report(report, files, write_sets, write_rules)
-    from patrec.store.archive import is_meant_as_model
+    from patrec.data.model_file import is_meant_as_model
 
     if len(files) == 1 and is_meant_as_model(files[0]):
         with announcing_compilation():

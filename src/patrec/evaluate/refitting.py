@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -89,6 +88,8 @@ def _numbers(column: Column) -> FloatArray:
 
 def _fit_parameter(classifier: Any, name: str) -> str | None:
     """The keyword under which `fit` takes `name`, if it does."""
+    from sklearn.pipeline import Pipeline  # here, or every command would wait
+
     if isinstance(classifier, Pipeline):
         step, last = classifier.steps[-1]
         return (key := _fit_parameter(last, name)) and f"{step}__{key}"

@@ -8,7 +8,6 @@ from uuid import uuid4
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import validate_data
 
 from patrec.arrays import Array, FloatArray, IntArray
@@ -157,6 +156,8 @@ class BlockScoring:
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that are predicted right."""
+        from sklearn.metrics import accuracy_score  # here, or every command would wait
+
         if not is_lazy(X):
             return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
         blocks = Blocks(self, X, reset=False)

@@ -13,13 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 import patrec
 from patrec.arrays import Array
 from patrec.atomic import replacing
+from patrec.data.model_file import MANIFEST
 from patrec.errors import InputError
 from patrec.recognizer import Recognizer
 from patrec.stats.lazy import without_lazy
 from patrec.store.checking import check_parts
 from patrec.store.encoding import decode, encode
 from patrec.store.trying import try_out
-from patrec.store.unpacking import MANIFEST, check_extent, read_array, read_manifest, unzipped
+from patrec.store.unpacking import check_extent, read_array, read_manifest, unzipped
 
 FORMAT_VERSION = 1
 
@@ -84,14 +85,6 @@ def load(path: str | os.PathLike[str]) -> Any:
     except Exception as error:
         raise _damaged(path, f"its parts do not fit together: {error}") from error
     return model
-
-
-def is_meant_as_model(path: Path) -> bool:
-    """Whether a file is a model, whole or damaged, rather than data."""
-    if path.suffix == ".patrec" or not path.is_file():
-        return path.suffix == ".patrec"
-    with path.open("rb") as file:
-        return MANIFEST.encode() in file.read(64)  # the name of the first entry
 
 
 def _damaged(path: str | os.PathLike[str], reason: str) -> InputError:

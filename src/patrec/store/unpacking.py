@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from patrec.arrays import Array
+from patrec.data.model_file import MANIFEST
 
-MANIFEST = "manifest.json"
 _ZIP_START = b"PK\x03\x04"
 _MOST_BYTES = 2**33  # unpacked
 _MOST_MANIFEST_BYTES = 2**28
