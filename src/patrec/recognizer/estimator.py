@@ -12,54 +12,38 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from patrec.arrays import Array, FloatArray, IntArray
+from patrec.columns.coding import Columns
 from patrec.columns.given import unpacked
-from patrec.columns.labels import name_of
 from patrec.columns.samples import Samples
-from patrec.columns.table import has_names
-from patrec.data import Dataset, Layout
+from patrec.data import Layout
 from patrec.decide import DecisionRule
 from patrec.errors import InputError, give_note
 from patrec.evaluate import Scores
 from patrec.kernels.pool import single_blas_thread
 from patrec.recognizer.adopting import adopted, written_kind
-from patrec.recognizer.amounts import Amounts
 from patrec.recognizer.answering import decisions_of, scores_of, with_reasons
-from patrec.recognizer.demands import Demands
 from patrec.recognizer.describing import facts_of, summary_of
 from patrec.recognizer.drift import Recalibrated, pick
-from patrec.recognizer.ensemble import Ensemble, most_rows
+from patrec.recognizer.ensemble import Ensemble
 from patrec.recognizer.explaining import sentences_of
 from patrec.recognizer.fuzzy import sets_table_of
 from patrec.recognizer.held_out import HeldOutAnswers
-from patrec.recognizer.images import takes_images
 from patrec.recognizer.intake import Intake, named_as_trained, require_trained_kind
-from patrec.recognizer.learning import Job
 from patrec.recognizer.logic import rules_of
-from patrec.recognizer.material import Material
-from patrec.recognizer.methods import methods_for
 from patrec.recognizer.origin import Origin
-from patrec.recognizer.parts import Parts, StringParts
-from patrec.recognizer.patterns import takes_patterns
-from patrec.recognizer.progress import progress_bar
+from patrec.recognizer.parts import Parts
 from patrec.recognizer.recalibrating import recalibrated, reference_of
-from patrec.recognizer.recordings.cutting import Cutting
-from patrec.recognizer.recordings.fitness import Fitness
-from patrec.recognizer.reference import Reference
-from patrec.recognizer.rough import gap_notes, rough_rules_of
+from patrec.recognizer.rough import rough_rules_of
 from patrec.recognizer.short_path import (
     MOST_WITHOUT_ALARM,
     quick_classes,
     quick_posteriors,
     quick_table,
 )
-from patrec.recognizer.sizing.fitting import Limit
-from patrec.recognizer.sizing.limit import limit_in_bytes
 from patrec.recognizer.sizing.stating import outgrown_notes
-from patrec.recognizer.strings.given import are_strings, is_symbol_column
 from patrec.recognizer.strings.intake import intake_of
-from patrec.recognizer.strings.material import string_material
-from patrec.recognizer.strings.search import sample_sizes, string_methods
-from patrec.recognizer.validation import Validation, trial_notes
+from patrec.recognizer.training import Course
+from patrec.recognizer.validation import Validation
 from patrec.recognizer.written import Written
 from patrec.stats.validation import require, seed_from
 
@@ -136,6 +120,15 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     1     None   unknown
     """
 
+    classes_: Array
+    rule_: DecisionRule
+    columns_: Columns
+    ensemble_: Ensemble | Recalibrated | Written
+    validation_: Validation
+    parts_: Parts
+    origin_: Origin
+    notes_: list[str]
+
     def __init__(
         self,
         method: Any = "auto",
@@ -183,85 +176,14 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """
         if written_kind(self.method):
             model, notes = adopted(self, X, y, groups, times, amounts)
-            _warn(notes)
-            self.__dict__.pop("feature_names_in_", None)
-            self.__dict__.pop("_held_out", None)
-            self.__dict__.update(vars(model))
-            return self
-        most_bytes = None if self.max_size is None else limit_in_bytes(self.max_size)
-        data = X if isinstance(X, Dataset) else None
-        _, y, groups, times = unpacked(X, y, groups, times)
-        of_patterns = takes_patterns(self.method)
-        if are_strings(X, self.method) or (is_symbol_column(X) and not np.size(self.use)):
-            names = "use", "compensate", "window", "step", "max_size"
-            others = {x.replace("_", "-"): getattr(self, x) for x in names} | {"amount": amounts}
-            material = string_material(X, y, groups, times, others)
         else:
-            methods_for(self.method, 2)  # a method for strings is refused before the audit
-            options = amounts, self.use, self.compensate, of_patterns, takes_images(self.method)
-            material = Material.of(X, y, groups, times, *options)
-        classes, lengths, notes = material.classes, material.samples.lengths, material.notes
-        columns, values = material.found.columns, material.found.features
-        costs = self.loss, self.reject_cost, self.unknown_rate
-        rule = DecisionRule.of(classes, *costs, trained_priors=np.bincount(material.labels))
-        demands = Demands.of(self, rule, material.labels)
-        cutting, strings = Cutting.of(self.window, self.step), material.strings
-        if strings is not None:
-            sizes = sample_sizes(string_methods(self.method, len(classes), strings), strings)
-            notes += _sampling_notes(len(strings), sizes, "strings")
-        elif lengths is None and cutting is None:
-            most, methods = most_rows(values.shape[1]), methods_for(self.method, len(classes))
-            sizes = {each.name: min(most, each.most_rows or most) for each in methods}
-            notes = gap_notes(notes, methods) + _sampling_notes(len(values), sizes, "rows")
-        else:
-            require(
-                not of_patterns,
-                "This method takes rows of ±1 or 0/1, and no recordings or windows.",
-            )
-        _warn(notes)  # before the search, which may not be worth waiting for
-
-        seed = seed_from(self.random_state)
-        with progress_bar(self.verbose) as report, single_blas_thread():
-            given = material.labels, len(classes), material.groups, material.times, lengths
-            job = Job(*given, cutting, self.method, seed, self.n_jobs, report, demands.tested)
-            fitness = None if lengths is None else Fitness.of(values, lengths, self.window)
-            if most_bytes:
-                limit = Limit(most_bytes, Recognizer, columns, fitness, demands)
-                job, learned = limit.learn(job, values, material.ambient)
-            elif strings is None:
-                learned = job.learn(values, material.ambient)
-            else:
-                learned = job.learn_strings(strings, values, classes)
-            rule = demands.met(learned)
-            answers = HeldOutAnswers.of(learned, rule, material.places)
-            validation = Validation.of(job, learned, rule, material, answers)
-            wanted, search = material.amounts, learned.search
-            places = material.places[learned.samples]
-            parts = Parts(
-                Reference.of(search.X, search.labels, search.split.units, seed, places).traced_to(
-                    data
-                ),
-                learned.chain,
-                fitness,
-                learned.compensator,
-                None if wanted is None else Amounts.fit(wanted, values, job, learned, rule),
-            )
-        parts = parts if strings is None else StringParts()
-        _warn(later_notes := [*trial_notes(search, learned.trial, rule, validation.scores)])
-        later_notes += rule.caveats
-        later_notes += parts.amounts.quantifier.notes_ if parts.amounts else []
-
+            course = Course.of(self, X, y, groups, times, amounts)
+            _warn(course.notes)
+            model, notes = course.run()
+        _warn(notes)
         # Set only now, so that an interrupted fit leaves the estimator as it was.
-        self.classes_, self.rule_, self.columns_ = classes, rule, columns
-        self.ensemble_: Ensemble | Recalibrated | Written = learned.ensemble
-        self.validation_, self.parts_, self._held_out = validation, parts, answers
-        self.notes_ = [*(data.notes if data else ()), *notes, *later_notes]
-        self.origin_ = Origin.of(columns, name_of(y), groups, data, lengths is not None)
-        self.n_features_in_ = len(columns.names)
-        if has_names(material.samples.table):
-            self.feature_names_in_ = np.array(columns.names, object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
+        vars(self).pop("feature_names_in_", None)
+        vars(self).update({"_held_out": None} | vars(model))
         return self
 
     def predict_proba(self, X: Any) -> FloatArray:
@@ -429,13 +351,6 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
-
-
-def _sampling_notes(count: int, sizes: Mapping[str, int], noun: str) -> list[str]:
-    sampled = [f"{name} {size:,}" for name, size in sizes.items() if size < count]
-    if not sampled:
-        return []
-    return [f"Of the {count:,} {noun}, methods train on a sample: {', '.join(sampled)}."]
 
 
 def _warn(notes: Iterable[str]) -> None:
