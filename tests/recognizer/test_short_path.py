@@ -89,6 +89,8 @@ PLAIN = {
 }
 UNUSUAL = {
     "gap": [[np.nan, 10, 10]],
+    "gap in an array": np.array([[np.nan, 10, 10]]),
+    "text in an array": np.array([["10", "11", "12"]]),
     "infinite": [[np.inf, 10, 10]],
     "overflow code": [[-9999, 10, 10]],
     "none": [[None, 10, 10]],
@@ -215,6 +217,8 @@ def test_threads_share_a_model(model):
 
     with ThreadPoolExecutor(8) as pool:
         assert [*pool.map(typicalities, range(16))] == [wanted.typicality.tolist()] * 16
+        classes = pool.map(lambda _: [fresh.predict(row[None])[0] for row in X], range(16))
+        assert [*classes] == [model.predict(X).tolist()] * 16
 
 
 def test_decision_arrays_are_the_table_for_any_number_of_rows(model):

@@ -28,6 +28,7 @@ class Runner:
         self._count, self._code = len(program.columns), _Assembly(program).arrays()
         self._blank = self._code.pop()
         self._idle: list[FloatArray] = []  # working vectors; taking one is atomic
+        self._idle_for_one: list[tuple[Array, ...]] = []  # all arguments, for one row
         ends = np.cumsum([0, *(each.size for each in program.outputs.values())]).tolist()
         self._columns = {name: slice(*ends[at : at + 2]) for at, name in enumerate(program.outputs)}
         self._width = ends[-1]
@@ -48,6 +49,19 @@ class Runner:
         total = code.interpret(steps, words, singles, doubles, work, X, results)
         self._idle.append(work)
         return results, total
+
+    def ends(self, row: Array) -> tuple[float, float]:
+        """The first and the last output for one row of real numbers, with no array made."""
+        try:
+            arguments = self._idle_for_one.pop()
+        except IndexError:
+            rooms = np.empty((1, self._count)), np.empty((1, self._width))
+            arguments = (*self._code, _aligned_copy(self._blank), *rooms)
+        arguments[-2][...] = row
+        last = code.interpret(*arguments)
+        first = arguments[-1].item(0)
+        self._idle_for_one.append(arguments)
+        return first, last
 
     def outputs(self, X: Any) -> dict[str, FloatArray]:
         """As `program.run` gives them."""

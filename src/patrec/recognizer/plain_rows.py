@@ -24,6 +24,8 @@ class PlainRows:
         }
         self._categories = [numbered.get(name) for name in self._used]
         self._has_text = bool(numbered)
+        # The shape of a row whose numbers are the input as they stand, if there is such a row.
+        self.bare = (1, len(self._used)) if self._places is None and not numbered else None
 
     def of(self, X: Any) -> FloatArray | None:
         """X is an array, a list, a tuple or a DataFrame. Its numbers are copied."""

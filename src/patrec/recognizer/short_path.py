@@ -72,6 +72,12 @@ def quick_decisions(model: "Recognizer", X: Any) -> Decisions | None:
 
 def quick_classes(model: "Recognizer", X: Any) -> Array | None:
     """What `Recognizer.predict` gives."""
+    # One bare row is the commonest call, and each step below would add a tenth to its time.
+    if type(X) is np.ndarray and (path := _path_of(model)) and X.shape == path.rows.bare:
+        runner = path.runners.get(_FORCED)
+        if runner and X.dtype.kind in "fiub":
+            best, gaps = runner.ends(X)
+            return None if gaps else model.classes_[(at := int(best)) : at + 1].copy()
     results = _forced(model, X, most_at_once=1)
     return None if results is None else model.classes_.take(results[:, 0].astype(np.intp))
 
@@ -116,7 +122,7 @@ class _Path:
         self.ensemble, self.rule, self.columns = model.ensemble_, model.rule_, model.columns_
         self.parts, parts = vars(model).get("parts_"), model.parts
         self.is_open = parts.kind == "table" and parts.chain is None and parts.amounts is None
-        self._runners: dict[tuple[str, ...], Runner | None] = {}
+        self.runners: dict[tuple[str, ...], Runner | None] = {}
         self._calls = 0
 
     @cached_property
@@ -125,15 +131,15 @@ class _Path:
 
     def pays(self, outputs: tuple[str, ...], at_once: bool) -> bool:
         """Whether a runner for these outputs is there, or is now worth making."""
-        if outputs in self._runners:
+        if outputs in self.runners:
             return True
         self._calls += 1
         return self._calls > PATIENCE or (at_once and _is_compiled_once())
 
     def runner(self, model: "Recognizer", outputs: tuple[str, ...]) -> "Runner | None":
-        if outputs not in self._runners:
-            self._runners[outputs] = _runner(model, outputs)
-        return self._runners[outputs]
+        if outputs not in self.runners:
+            self.runners[outputs] = _runner(model, outputs)
+        return self.runners[outputs]
 
     def table(self, decisions: Decisions, index: "pd.Index[Any]") -> pd.DataFrame:
         labels, classes, statuses, names = self._cells
