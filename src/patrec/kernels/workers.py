@@ -84,7 +84,7 @@ def computing_client(collection: Any) -> Any:
     """The `Client` that would compute a Dask collection, if any; and None inside a task."""
     from dask.base import get_scheduler
 
-    get = get_scheduler(collections=[collection])  # type: ignore[no-untyped-call]
+    get = get_scheduler(collections=[collection])
     return _outside_tasks(getattr(get, "__self__", None))
 
 

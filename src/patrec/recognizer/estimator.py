@@ -182,8 +182,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             model, notes = course.run()
         _warn(notes)
         # Set only now, so that an interrupted fit leaves the estimator as it was.
-        vars(self).pop("feature_names_in_", None)
-        vars(self).update({"_held_out": None} | vars(model))
+        self.__dict__.pop("feature_names_in_", None)
+        self.__dict__.update({"_held_out": None} | vars(model))
         return self
 
     def predict_proba(self, X: Any) -> FloatArray:

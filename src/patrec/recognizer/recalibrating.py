@@ -88,7 +88,7 @@ def recalibrated(model: "Recognizer", intake: Intake, y: Any) -> tuple["Recogniz
         new.validation_ = Validation(
             "recalibration", 0, reason, model.validation_.training_rows, scores
         )
-    vars(new).pop("_held_out", None)
+    new.__dict__.pop("_held_out", None)
     new.parts_, new.notes_ = parts, [*intake.notes, *notes]
     return new, notes
 

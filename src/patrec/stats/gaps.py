@@ -60,4 +60,4 @@ def _nearest(distances: FloatArray, count: int) -> IntArray:
     nearer = distances < last
     tied = ~(nearer | (distances > last))
     tied &= tied.cumsum(axis=1, dtype=np.int32) <= count - nearer.sum(axis=1, keepdims=True)
-    return np.flatnonzero(nearer | tied).reshape(-1, count) % distances.shape[1]
+    return np.asarray(np.flatnonzero(nearer | tied).reshape(-1, count) % distances.shape[1])
