@@ -7,6 +7,7 @@ from dataclasses import replace
 from patrec.data.dataset import Dataset
 from patrec.data.guards import RowSource, open_zip
 from patrec.data.matlab import is_matlab, read_matlab
+from patrec.data.model_file import MANIFEST
 from patrec.data.npy import is_npz, read_npy, read_npz
 from patrec.data.parquet import read_feather, read_parquet
 from patrec.data.roles import Request
@@ -65,7 +66,7 @@ def reader_for(source: Source) -> Callable[[Source, Request], Dataset] | None:
             return read_workbook
         if is_npz(archive):
             return read_npz
-        if archive.namelist()[:1] == ["manifest.json"]:
+        if archive.namelist()[:1] == [MANIFEST]:
             raise source.error("is a patrec model, not data. Check the order of the files.")
         raise source.error(f"is a zip archive, but no Excel workbook or .npz file. {_UNPACK}")
     if is_matlab(source):
