@@ -1,6 +1,7 @@
 """Dask: rows that no worker could hold, beside dask-ml; and two workers against one."""
 
 import hashlib
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +18,8 @@ from patrec.classify import GaussianBayes
 from patrec.cluster import CMeans
 from patrec.kernels.workers import connected, local_cluster
 
-_LIMIT = 2**29  # bytes, of each worker
+# Bytes, of each worker. At work it needs 400 MiB, and Dask holds it back from 70% of its limit.
+_LIMIT = 640 * 2**20
 _ROWS, _FEATURES, _CLASSES = 2**17, 16, 16  # of a block: 16 MiB
 _BLOCKS = 5 * 2 * _LIMIT // (8 * _ROWS * _FEATURES)  # five times what two workers may hold
 _STEPS = 2
@@ -54,6 +56,7 @@ def _stored(folder: str) -> tuple[da.Array, da.Array, np.ndarray]:
         np.save(f"{folder}/y{block}.npy", y)
         sums += np.eye(_CLASSES)[y].T @ X
         counts += np.bincount(y, minlength=_CLASSES)
+    os.sync()  # or the system would write them during a timed fit
     rows = (_ROWS,) * _BLOCKS
     X = da.map_blocks(_read, folder, "X", chunks=(rows, _FEATURES), meta=X[:0])
     y = da.map_blocks(_read, folder, "y", chunks=(rows,), meta=y[:0])
@@ -82,7 +85,8 @@ def blocks_table(_: Sets) -> Table:
             "peer": lambda X, _: KMeans(**settings).fit(X).cluster_centers_,
         }
         times, answers = {}, {}
-        for count, names in (1, ["cmeans", "gaussian"]), (2, fits):
+        ours = ["cmeans", "gaussian"]
+        for count, names in (1, ours), (2, ours), (2, ["peer"]):
             with _workers(count, memory_limit=_LIMIT):
                 for name in names:
                     fits[name](X[: 8 * _ROWS], y[: 8 * _ROWS])  # imports and compiles

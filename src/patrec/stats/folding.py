@@ -78,7 +78,7 @@ def _bundles(array: Any) -> list[bytes]:
     import cloudpickle
     import dask
     from dask.core import flatten
-    from dask.task_spec import Alias, Task
+    from dask.task_spec import Task
 
     client, count = computing_client(array), array.numblocks[0]
     if client is None or any(layer.annotations for layer in array.dask.layers.values()):
@@ -86,9 +86,9 @@ def _bundles(array: Any) -> list[bytes]:
     most = min(_AT_ONCE, count // (_TASKS_FOR_A_THREAD * max(1, sum(client.nthreads().values()))))
     if most < 2:
         return []
-    graph = dict(dask.optimize(array)[0].dask)  # type: ignore[attr-defined,no-untyped-call]
-    tasks = [graph[key] for key in flatten(array.__dask_keys__())]  # type: ignore[no-untyped-call]
-    tasks = [graph.get(task.target) if isinstance(task, Alias) else task for task in tasks]
+    graph = dict(dask.optimize(array)[0].dask)
+    tasks = [graph[key] for key in flatten(array.__dask_keys__())]
+    tasks = [graph.get(getattr(task, "target", None), task) for task in tasks]  # behind an alias
     if not all(isinstance(task, Task) and not task.dependencies for task in tasks):
         return []
     bundles = []
