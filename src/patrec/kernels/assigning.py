@@ -96,6 +96,19 @@ def assign(
     return count, moved
 
 
+@kernel
+def assign_plainly(
+    X: FloatArray, centres: FloatArray, labels: IntArray, squares: FloatArray
+) -> None:
+    """Each row's nearest centre and squared distance, for a job too small to be worth tiles."""
+    for row in range(len(X)):
+        label, best = 0, np.inf
+        for j in range(len(centres)):
+            square = squared_distance(X, row, centres, j)
+            label, best = j if square < best else label, min(square, best)
+        labels[row], squares[row] = label, best
+
+
 @inlined
 def _search_panel(
     X: FloatArray, due: IntArray, ahead: int, panel: FloatArray, centres: Centres, found: FloatArray

@@ -51,6 +51,7 @@ from patrec.kernels.vector import (
 ALL_LANES = (1 << LANES) - 1
 UNDERFLOW = 1e-30  # more than float32 can lose to underflow in one distance
 _FAR = 1e30  # squared lengths beyond this may overflow in a tile, so their points skip the sieve
+_FEW_CELLS = 2**14
 _MOST_TO_RANK = 64  # one bit of an integer each
 BLOCK_WORK = 4e9  # multiplications in one block of queries: well under a second on any CPU
 
@@ -96,7 +97,7 @@ class NeighbourIndex:
             )
         distances = np.full((len(queries), k), np.inf)
         # Should distances overflow, the first rows stand, as in any other tie.
-        found = np.tile(np.arange(k), (len(queries), 1))
+        found = np.full((len(queries), k), np.arange(k))
         width = strip_width(queries.shape[1], min(len(self.references), 4096))
 
         def search_block(block: slice) -> None:
@@ -116,7 +117,9 @@ class NeighbourIndex:
                 found[block],
             )
 
-        size = int(np.clip(BLOCK_WORK / self.references.size, TILE_ROWS, 64 * TILE_ROWS))
+        # With few references, setting a block up would take as long as searching it.
+        most = 64 * TILE_ROWS * (1 if self.references.size > _FEW_CELLS else 4)
+        size = min(max(int(BLOCK_WORK / self.references.size), TILE_ROWS), most)
         parallel_map(search_block, blocks(len(queries), size), n_jobs)
         for query in np.flatnonzero(np.isinf(distances[:, -1]) & np.isfinite(distances[:, 0])):
             lost = np.isinf(distances[query])  # but not first rows that are listed already
@@ -177,7 +180,7 @@ def _search(
                     bound = _kth_smallest(lane_minima, query, least, k) + length
                     limit = min(limit, (bound + 8 * error * length) * (1 + 8 * error))
                 sieve = full(limit * (1 + error) - length + UNDERFLOW)
-                if first == 0:
+                if first == 0 and k <= LANES:
                     n_listed = _list(bounds, row, width, sieve, listed)
                     while n_listed and listed[n_listed - 1] >= len(references.exact):
                         n_listed -= 1
@@ -197,6 +200,8 @@ def _search(
                             _offer(
                                 queries.exact, query, references.exact, reference, distances, found
                             )
+                            limit = min(limit, distances[query, k - 1] * squared_scale)
+                            sieve = full(limit * (1 + error) - length + UNDERFLOW)
 
 
 @inlined
@@ -261,6 +266,10 @@ def _offer(
     distance = squared_distance(queries, query, references, reference)
     place = distances.shape[1] - 1
     if distance < distances[query, place]:
+        while place >= LANES and distance < distances[query, place - LANES]:  # in a long list
+            place -= LANES
+            store(distances, (query, place + 1), load(distances, (query, place)))
+            store(found, (query, place + 1), load(found, (query, place)))
         while place > 0 and distance < distances[query, place - 1]:
             distances[query, place] = distances[query, place - 1]
             found[query, place] = found[query, place - 1]

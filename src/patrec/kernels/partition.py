@@ -18,6 +18,7 @@ from patrec.kernels.vector import LANES, aligned
 # Work is counted in multiplications of a tile.
 _THREAD_WORK = 2e7  # less is not worth a hand-off
 _BLOCK_WORK = 4e9  # well under a second on any CPU
+_SETUP_WORK = 1500  # wide pairs that are measured plainly in the time that tiles take to set up
 _BLOCK_ROWS = 1 << 16
 _MOST_SHARDS = 16
 _UNWEIGHTED = read_only(np.empty(0))
@@ -62,9 +63,8 @@ class Partition:
     """
 
     def __init__(self, rows: Rows, centres: FloatArray) -> None:
+        _require_fit(rows.X, centres)
         count, n_features = centres.shape
-        if not count or n_features != rows.X.shape[1]:  # kernels check no bounds
-            raise ValueError(f"Centres of {centres.shape} do not fit rows of {rows.X.shape}.")
         self.rows, self.centres = rows, np.array(centres, np.float64, order="C")
         self.labels = np.full(len(rows), -1)
         self._limits = np.zeros(len(rows))
@@ -174,7 +174,12 @@ def nearest(
     X: FloatArray, centres: FloatArray, n_jobs: int | None, squares: FloatArray | None = None
 ) -> IntArray:
     """Each row's nearest centre. The squared distances to them go into `squares`, if given."""
+    _require_fit(X, centres)
     labels = np.empty(len(X), np.int64)
+    if len(X) * len(centres) * (X.shape[1] + 64) <= _SETUP_WORK * (X.shape[1] + 256):
+        found = np.empty(len(X)) if squares is None else squares
+        assigning.assign_plainly(read_only(X), read_only(centres), labels, found)
+        return labels
 
     def search(block: slice) -> None:
         partition = Partition(Rows(X[block], _UNWEIGHTED), centres)
@@ -186,6 +191,11 @@ def nearest(
     size = min(_block_rows(centres), max(int(4 * _THREAD_WORK / _row_work(centres)), 4096))
     parallel_map(search, blocks(len(X), size), n_jobs)
     return labels
+
+
+def _require_fit(X: FloatArray, centres: FloatArray) -> None:
+    if not len(centres) or centres.shape[1:] != X.shape[1:]:  # kernels check no bounds
+        raise ValueError(f"Centres of {centres.shape} do not fit rows of {X.shape}.")
 
 
 def _row_work(centres: FloatArray) -> int:

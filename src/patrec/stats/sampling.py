@@ -1,5 +1,7 @@
 """Taking a sample of the rows that spares the rare classes."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from patrec.arrays import IntArray
@@ -11,8 +13,10 @@ def rows_by_class(labels: IntArray, n_classes: int) -> list[IntArray]:
     >>> rows_by_class(np.array([1, 0, 1]), 3)
     [array([1]), array([0, 2]), array([], dtype=int64)]
     """
-    ends = np.cumsum(np.bincount(labels, minlength=n_classes))
-    return np.split(np.argsort(labels, kind="stable"), ends[:-1])
+    ends = np.bincount(labels, minlength=n_classes).cumsum().tolist()
+    # NumPy sorts short integers by their digits, in linear time.
+    order = np.argsort(labels.astype(np.min_scalar_type(len(ends))), kind="stable")
+    return [order[start:end] for start, end in pairwise([0, *ends])]
 
 
 def sample_rows(labels: IntArray, most: int, seed: int) -> IntArray:
