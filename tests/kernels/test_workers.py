@@ -36,7 +36,7 @@ from patrec.kernels import workers
 from patrec.kernels.crew import Crew, spread
 from patrec.kernels.workers import active_client, connected
 from patrec.neural import SOM
-from patrec.recognizer import estimator
+from patrec.recognizer import training
 from patrec.recognizer.lessons import batches
 from patrec.stats.folding import Folding
 
@@ -102,7 +102,7 @@ def test_the_search_has_many_tasks_sends_its_rows_once_and_reports(client, monke
     sent, reports, send = [], [], Crew._sent
     monkeypatch.setattr(Crew, "_sent", lambda crew, value: sent.append(value) or send(crew, value))
     monkeypatch.setattr(
-        estimator, "progress_bar", lambda _: nullcontext(lambda *said: reports.append(said))
+        training, "progress_bar", lambda _: nullcontext(lambda *said: reports.append(said))
     )
     patrec.Recognizer(random_state=0).fit(X, Y)
     shares = [share for stage, share in reports if stage == "Searching"]
@@ -128,7 +128,7 @@ def test_a_killed_worker_changes_no_model(scheduler, fleet, tmp_path, monkeypatc
             if share > 0.3 and victims:
                 victims.pop().kill()
 
-        monkeypatch.setattr(estimator, "progress_bar", lambda _: nullcontext(report))
+        monkeypatch.setattr(training, "progress_bar", lambda _: nullcontext(report))
         assert file_of(patrec.Recognizer(random_state=0).fit(X, Y), tmp_path) == expected
     assert not victims
 
@@ -175,7 +175,9 @@ def made_by_tasks(rows, size):
     return da.map_blocks(read, chunks=chunks, meta=rows[:0])
 
 
-@pytest.mark.parametrize("model", [CMeans(init=X[:3], tol=0.1), GaussianBayes()], ids=str)
+@pytest.mark.parametrize(
+    "model", [CMeans(init=X[:3], tol=0.1), GaussianBayes()], ids=["cmeans", "bayes"]
+)
 def test_many_blocks_share_a_task_and_round_as_on_one_machine(model, client, monkeypatch):
     monkeypatch.setattr("patrec.stats.folding._TASKS_FOR_A_THREAD", 3)
     rows, labels = made_by_tasks(X, 7), made_by_tasks(Y, 7)
