@@ -1,11 +1,11 @@
 """The local hyperplane distance of Vincent and Bengio."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from patrec.arrays import FloatArray
+from patrec.arrays import FloatArray, IntArray
 from patrec.classify.base import Classifier, as_decision_function
 from patrec.kernels.hull import hull_distances
 from patrec.kernels.neighbours import NeighbourIndex
@@ -100,12 +100,17 @@ class LocalHull(Classifier):
         return np.asarray(-np.log(squared_distances + self.floor_))
 
     def measure(
-        self, X: Any, ks: Sequence[int], ridges: Sequence[float]
+        self,
+        X: Any,
+        ks: Sequence[int],
+        ridges: Sequence[float],
+        on_search: Callable[[slice, int, FloatArray, IntArray], None] | None = None,
     ) -> tuple[FloatArray, FloatArray]:
         """Several settings for the price of one search.
 
         Gives squared distances (ks × ridges × rows × classes), and the mean squared spread of the
-        neighbours (ks × rows × classes).
+        neighbours (ks × rows × classes). `on_search` is told of each search: the rows of X, the
+        class, the neighbours' squared distances and their places in that class.
         """
         X = validate_clipped(self, X)
         for step in self.steps_:
@@ -116,7 +121,9 @@ class LocalHull(Classifier):
         def measure_block(task: tuple[slice, int]) -> None:
             block, label = task
             index = self.indexes_[label]
-            _, found = index.search(X[block], min(max(ks), len(index.references)))
+            apart, found = index.search(X[block], min(max(ks), len(index.references)))
+            if on_search:
+                on_search(block, label, apart, found)
             for place, k in enumerate(ks):
                 distances, spreads[place, block, label] = hull_distances(
                     X[block], index.references, found[:, :k], np.array(ridges)
