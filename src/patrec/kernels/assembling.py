@@ -204,7 +204,7 @@ class _Assembly:
     def _dense(self, matrix: Array) -> list[int]:
         rows, columns = matrix.shape
         if padded(rows) * columns <= rows * (columns + 4 * LANES):
-            return [code.PANELS, self.doubles.add(_panels(matrix))]
+            return [code.PANELS, *self._points(matrix)]
         return [code.ROWS, self.doubles.add(matrix)]
 
     def _sparse(self, starts: Array, places: Array, weights: Array, width: int) -> list[int]:

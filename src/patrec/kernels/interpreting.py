@@ -8,7 +8,7 @@ An elementwise operand is a place and a flag: 1 for a vector, and 0 for one numb
 from patrec.arrays import FloatArray, IntArray
 from patrec.kernels import elementary, stepping
 from patrec.kernels.compiling import inlined, kernel, routine
-from patrec.kernels.vector import LANES, Lanes, fma, load, maximum, minimum, spread, store, where
+from patrec.kernels.vector import LANES, Lanes, load, maximum, minimum, spread, store, where
 
 (ADD, SUBTRACT, MULTIPLY, DIVIDE, MINIMUM, MAXIMUM, LESS, EQUAL, WHERE) = range(9)
 (ABS, EXP, LOG, SQRT, TANH, ROUND, SINGLE) = range(9, 16)
@@ -106,11 +106,7 @@ def _other(
     elif action == SMALLEST:
         stepping.smallest(x, out, scratch)
     elif action == PANELS:
-        for first in range(0, size, LANES):
-            sums = elementary.zeros()
-            for j in range(width):
-                sums = fma(load(doubles, a + first * width + j * LANES), spread(x, j), sums)
-            store(out, first, sums)
+        stepping.products(singles, doubles, a, x, out)
     elif action == ROWS:
         for i in range(size):
             out[i] = stepping.dot(x, doubles[a + i * width :])

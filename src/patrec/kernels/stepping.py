@@ -67,6 +67,24 @@ def distances(
 
 
 @routine
+def products(
+    singles: FloatArray, doubles: FloatArray, rows: int, x: FloatArray, out: FloatArray
+) -> None:
+    """Two sums halve the wait for additions."""
+    width = len(x)
+    for first in range(0, len(out), LANES):
+        even, odd, start = zeros(), zeros(), first * width
+        for j in range(0, width - 1, 2):
+            at = start + j * LANES
+            even = fma(_lanes(singles, doubles, rows, at), spread(x, j), even)
+            odd = fma(_lanes(singles, doubles, rows, at + LANES), spread(x, j + 1), odd)
+        if width % 2:
+            last = _lanes(singles, doubles, rows, start + (width - 1) * LANES)
+            even = fma(last, spread(x, width - 1), even)
+        store(out, first, even + odd)
+
+
+@routine
 def smallest(x: FloatArray, places: FloatArray, values: FloatArray) -> None:
     """Fills `places`, and as many of `values`. A vector at a time is sifted by the last so far."""
     last = len(places) - 1
