@@ -187,12 +187,18 @@ def _begin_stage(problem: Problem, state: State, stage: int) -> None:
     growth = problem.Cs[c] / problem.Cs[c - 1] if c > 0 else 0.0
     if c == 0:
         state.counters[SET_SIZE] = 0
+    # But where few are at their bounds, C hardly matters, and the solution is nearer as it is.
+    n_support = n_bound = 0
+    for row in range(len(state.beta)):
+        if state.beta[row] != 0:
+            n_support += 1
+            n_bound += state.beta[row] == state.lower[row] + state.upper[row]
     for row in range(len(state.beta)):
         y = 1.0 if problem.weights[row] > 0 else -1.0
         far = problem.Cs[c] * problem.weights[row] if problem.folds[row] != fold else 0.0
         if c == 0:
             state.beta[row], state.gradient[0, row] = 0.0, y
-        else:
+        elif 3 * n_bound >= n_support:
             at_bound = state.beta[row] == state.lower[row] + state.upper[row]
             state.beta[row] = far if at_bound else growth * state.beta[row]
             state.gradient[0, row] = y - growth * (y - state.gradient[0, row])
