@@ -7,6 +7,7 @@ from scipy.stats import norm
 
 import patrec
 from patrec import DataNote, Recognizer
+from patrec.classify import FisherDiscriminant
 from patrec.recognizer.search import Search
 
 RANDOM = np.random.default_rng(0)
@@ -95,3 +96,19 @@ def test_two_groups_that_are_both_recognised_are_too_few_but_not_called_guesswor
     model = Recognizer("gaussian").fit(X, y, groups=np.repeat(["may", "june"], 40))
     assert model.validation_.scores.accuracy == 1
     assert [note[-20:] for note in model.notes_ if "chance" in note] == ["Collect more groups."]
+
+
+def test_a_method_that_rejects_by_itself_is_fitted_once_for_each_fold():
+    sizes = []
+
+    class Doubting(FisherDiscriminant):
+        def fit(self, X, y):
+            sizes.append(len(X))
+            return super().fit(X, y)
+
+        def status(self, X):
+            return np.full(len(X), "uncertain", object)
+
+    model = Recognizer(Doubting(), unknown_rate=0).fit(X, Y)
+    assert len(sizes) == 5 + 1
+    assert "100.0% rejected" in model.summary()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patrec.arrays import BoolArray, FloatArray, IntArray
+from patrec.arrays import Array, BoolArray, FloatArray, IntArray
 from patrec.decide import Calibration, Typicality
 from patrec.decide.calibration import SHARPNESSES, log_losses
 from patrec.kernels.pool import parallel_map
@@ -27,6 +27,7 @@ class HeldOut:
     scores: Sequence[FloatArray]  # for each method: settings × rows × classes
     strangeness: FloatArray
     extra: BoolArray | bool = False  # rows that are only to be scored; they do not count as taught
+    statuses: Array | None = None  # by a sole method with one setting, if it rejects by itself
 
     @property
     def late(self) -> BoolArray:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from patrec.arrays import BoolArray, FloatArray, IntArray
+from patrec.arrays import Array, BoolArray, FloatArray, IntArray
+from patrec.recognizer.ensemble import Member, gravest, rejecting_among
 from patrec.recognizer.methods import Method, Setting, class_scores
 
 if TYPE_CHECKING:
@@ -22,6 +23,11 @@ class Lesson(NamedTuple):
     fold: int
     method: Method | None = None
     setting: Setting | None = None
+
+
+class Scored(NamedTuple):
+    scores: FloatArray  # settings × rows × classes
+    statuses: Array | None  # see `HeldOut`
 
 
 @dataclass
@@ -56,8 +62,8 @@ class Lessons:
 
     def _scores(
         self, search: "Search", fold: _Fold, method: Method | None, setting: Setting | None
-    ) -> FloatArray | tuple[FloatArray, BoolArray]:
-        """Settings × rows × classes; or each row's strangeness, and whether its class is taught."""
+    ) -> Scored | tuple[FloatArray, BoolArray]:
+        """For no method, each row's strangeness, and whether its class is taught."""
         training, rows = fold.training, self.tested[search.split.folds[self.tested] == fold.number]
         if method is None:
             fold.views, strangeness = training.examined(search.samples(fold.number)[rows])
@@ -65,14 +71,19 @@ class Lessons:
         if fold.views is None:
             fold.views = search.views(training, search.samples(fold.number)[rows])
         task, held = training.task(method), getattr(fold.views, method.space)
+        statuses = None
         if task.n_classes == 1:
             count = len(method.settings) if setting is None else 1
             found: FloatArray = np.zeros((count, len(held), 1))
         elif setting is None:
             found = method.try_all(task, held)
         else:
-            found = class_scores(method.fit(setting, task), held)[None]
-        return _with_all_classes(found, training.classes, search.n_classes).astype(np.float32)
+            member = Member(method.name, method.space, setting, method.fit(setting, task))
+            found = class_scores(member.classifier, held)[None]
+            if len(search.methods) == 1 and rejecting_among([member]):
+                statuses = gravest([member], fold.views)
+        found = _with_all_classes(found, training.classes, search.n_classes)
+        return Scored(found.astype(np.float32), statuses)
 
     def _fold(self, search: "Search", number: int) -> _Fold:
         with self._lock:

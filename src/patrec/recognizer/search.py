@@ -84,7 +84,8 @@ class Search:
         everything, crew = np.arange(len(self.X)), Crew(self)
         if len(self.X) <= (at_once := self._rows_at_once):
             grids, unspoilt = [each.settings for each in self.methods], np.ones(len(self.X), bool)
-            chooser = self._cross_validate(crew, "Searching", everything, everything, None)
+            sole = grids[0] if [*map(len, grids)] == [1] else None
+            chooser = self._cross_validate(crew, "Searching", everything, everything, sole)
         else:
             settings, unspoilt = self._search_sample(crew, at_once * 3 // 4)
             grids = [[setting] for setting in settings]
@@ -181,6 +182,8 @@ class Search:
         """What the members that reject by themselves say of the held-out rows."""
         if not ensemble.rejecting:
             return None
+        if held.statuses is not None:
+            return held.statuses
         methods = {method.name: method for method in self.methods}
         statuses = np.full(len(held.rows), ACCEPTED, object)
         for fold in np.unique(held.folds).tolist():
@@ -226,11 +229,15 @@ class Search:
         ]
         task, report = Lessons(rows, tested).held_out, partial(self.report, stage)
         found = [*chain(*crew.map(task, batches(lessons, workers), 1, report))]
+        statuses, has_statuses = np.full(len(tested), ACCEPTED, object), False
         for fold in occurring:
             here = folds == fold
             strangeness[here], taught[here] = found.pop(0)
             for place, own in groupby(parts, key=lambda part: part[0]):
-                scores[place][:, here] = np.concatenate([found.pop(0) for _ in own])
+                scored = [found.pop(0) for _ in own]
+                scores[place][:, here] = np.concatenate([each.scores for each in scored])
+                if scored[0].statuses is not None:
+                    statuses[here], has_statuses = scored[0].statuses, True
         shuffled = self.split.kind == "stratified"
         extra = taught & ~np.isin(tested, fair)
         held_out = HeldOut(
@@ -242,6 +249,7 @@ class Search:
             scores,
             strangeness,
             extra,
+            statuses if has_statuses else None,
         )
         averaged = [each.most_averaged for each in self.methods]
         keeps_order = any(each.keeps_order for each in self.methods)
