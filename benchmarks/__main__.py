@@ -17,6 +17,7 @@ from benchmarks import (
     drift,
     exports,
     fuzzy_sets,
+    growth,
     honesty,
     maps,
     networks,
@@ -42,6 +43,7 @@ from benchmarks.sets import Sets
 TABLES = {
     "speed": speed.speed_table,
     "commands": speed.command_table,
+    "growth": growth.growth_table,
     "scale": speed.scale_table,
     "reading": reading.reading_table,
     "guide": recognition.guide_table,

@@ -17,6 +17,7 @@ from benchmarks.sets import Sets, Table, simulated
 from benchmarks.timing import Measured, measure, measure_command
 
 _PATREC = (sys.executable, "-m", "patrec")
+_SCRIPT = (sys.executable, Path(__file__).with_name("sklearn_script.py"))
 _SKLEARN = [("sklearn", "float64")]
 _BOTH = [*_SKLEARN, ("sklearnex", "float32"), ("sklearnex", "float64")]
 _SEARCHERS = [*_BOTH, ("sklearn", "float32"), ("faiss", "float32")]
@@ -94,20 +95,49 @@ def speed_table(sets: Sets) -> Table:
 
 
 def command_table(sets: Sets) -> Table:
-    yield ["command", "s", "MiB"]
-    yield ["`--help`", *_cost(measure_command([*_PATREC, "--help"]))]
+    """A cold run has no compiled kernels to start from."""
+    yield ["command", "cold, s", "warm, s", "MiB", "scikit-learn script, s", "MiB"]
     with TemporaryDirectory() as folder:
-        model, environment = Path(folder, "model"), os.environ | {"NUMBA_CACHE_DIR": folder}
-
-        def run(*arguments: Any) -> list[str]:
-            return _cost(measure_command([*_PATREC, *arguments], env=environment))
-
-        for title in "the first `train`, which compiles", "`train`":
-            yield [f"{title}, vehicle", *run("train", *sets.paths("vehicle"), "--out", model)]
+        model, theirs, out = (Path(folder, name) for name in ("model", "theirs", "out.csv"))
+        (small,) = sets.paths("vehicle")
+        commands = {
+            "`--help`": ["--help"],
+            "`methods`": ["methods"],
+            "`train`, vehicle": ["train", small, "--out", model],
+            "`predict`, vehicle": ["predict", model, small, "--out", out],
+            "`evaluate`, vehicle": ["evaluate", model, small],
+            "`recalibrate --pick 20`": ["recalibrate", model, small, "--pick", 20, "--out", out],
+            "`export --to c`": ["export", model, "--to", "c", "--out", Path(folder, "c")],
+            "`inspect`, the model": ["inspect", model],
+            "`inspect`, vehicle": ["inspect", small],
+            "`cluster`, vehicle": ["cluster", small, "--out", out],
+            "`select`, vehicle": ["select", small],
+            "`rules`, vehicle": ["rules", small],
+        }
+        peers = {
+            "`train`, vehicle": ["train", small, theirs],
+            "`predict`, vehicle": ["predict", theirs, small, out],
+        }
+        for title, arguments in commands.items():
+            with TemporaryDirectory() as cache:
+                environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+                cold, warm = (
+                    measure_command([*_PATREC, *arguments], env=environment) for _ in range(2)
+                )
+            yield [title, f"{cold.seconds:.3g}", *_cost(warm), *_script(peers.get(title))]
         for name in "pendigits", "letter":
             train, test = sets.paths(name)
-            yield [f"`train`, {name}", *run("train", train, "--out", model)]
-            yield [f"`predict`, {name}", *run("predict", model, test, "--out", Path(folder, "out"))]
+            for ours, peer in (
+                (["train", train, "--out", model], ["train", train, theirs]),
+                (["predict", model, test, "--out", out], ["predict", theirs, test, out]),
+            ):
+                warm = min(measure_command([*_PATREC, *ours]) for _ in range(2))
+                script = _script(None if name == "letter" else peer)  # it would take minutes
+                yield [f"`{ours[0]}`, {name}", "", *_cost(warm), *script]
+
+
+def _script(arguments: list[Any] | None) -> list[str]:
+    return _cost(measure_command([*_SCRIPT, *arguments])) if arguments else ["", ""]
 
 
 def scale_table(_: Sets) -> Table:

@@ -41,6 +41,13 @@ def test_help_imports_nothing_heavy(line):
     assert "patrec" in out
 
 
+@pytest.mark.parametrize("line", ["inspect train.csv", "cluster train.csv --out clusters.csv"])
+def test_a_command_without_a_model_imports_no_classifier(line):
+    unused = ["patrec.classify", "patrec.recognizer", "patrec.store", "sklearn.metrics"]
+    code, _, err = finish(start(line, f"sys.modules.update(dict.fromkeys({unused}))"))
+    assert code == 0, err
+
+
 CTRL_C = "os.kill(os.getpid(), signal.SIGINT)"
 ON_IMPORT = f"sys.addaudithook(lambda e, a: e == 'import' and a[0] == '%s' and {CTRL_C})"
 MOMENTS = {

@@ -126,3 +126,12 @@ def test_values_and_tallies_follow_from_the_kernel_matrix(seed, name, count, gam
     assert_array_equal(votes, (contests > 0).sum(axis=0))
     assert_allclose(total, contests.sum(axis=0), atol=1e-12)
     assert_allclose(smallest, contests.min(axis=0), atol=1e-12)
+
+
+def test_a_solution_that_no_bound_holds_serves_for_a_larger_c():
+    X, labels, _ = overlapping(200, 20)
+    function = KernelFunction.of("rbf", 0.2, X)
+    [[machines]] = train(X, labels, 2, np.ones(200), [function], [100, 400], Limits(), 1)
+    first, second = machines.steps.ravel()
+    assert (first > 100, second) == (True, 0)
+    assert_optimal(machines, X, labels, np.ones(200), [100, 400])
