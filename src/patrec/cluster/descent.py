@@ -1,6 +1,8 @@
 """The two ways in which C-means lowers J: all rows at once, or one by one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import count, islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -113,11 +115,11 @@ def transfer(
         history.append(_batch_step(partition, moved))
     X, means = rows.X - rows.origin, partition.centres - rows.origin
     labels, masses = partition.labels.copy(), partition.masses
-    steps, converged = 0, False
+    steps, converged, sweeps = 0, False, _sweeps(X, rows.weights.copy(), labels, means, masses)
     while steps < max_iter and not converged:
         steps += 1
         before = means.copy()
-        moved = _sweep(X, rows.weights.copy(), labels, means, masses)
+        moved = next(sweeps)
         if history is not None:
             inertia = _weighted_sum(rows.weights, np.square(X - means[labels]).sum(axis=1))
             history.append(_step("transfer", means + rows.origin, labels, inertia, moved=moved))
@@ -151,8 +153,8 @@ def polish(rows: Rows, centres: FloatArray, max_iter: int, tolerance: float) -> 
         before = _means(partition) - rows.origin
         means, masses = before.copy(), partition.masses
         movable = rows.X[near] - rows.origin, weights[near], solution.labels[near]
-        for _ in range(max_iter):
-            if not _sweep(*movable, means, masses):
+        for moved in islice(_sweeps(*movable, means, masses), max_iter):
+            if not moved:
                 break
         if np.square(means - before).sum() <= tolerance:
             break
@@ -163,14 +165,18 @@ def polish(rows: Rows, centres: FloatArray, max_iter: int, tolerance: float) -> 
     return solution
 
 
-def _sweep(
+def _sweeps(
     X: FloatArray, weights: FloatArray, labels: IntArray, means: FloatArray, masses: FloatArray
-) -> int:
-    moved = 0
-    for block in blocks(len(X), int(_TRANSFER_WORK / (means.size + 8 * len(means))) + 1):
-        checkpoint()
-        moved += transfer_rows(X[block], weights[block], labels[block], means, masses)
-    return moved
+) -> Iterator[int]:
+    """Pass over the rows again and again, changing the last three. Yields how many moved."""
+    live_until = np.full(len(means), len(X))
+    for start in count(0, len(X)):
+        moved = 0
+        for block in blocks(len(X), int(_TRANSFER_WORK / (means.size + 8 * len(means))) + 1):
+            checkpoint()
+            rows = X[block], weights[block], labels[block]
+            moved += transfer_rows(*rows, means, masses, live_until, start + block.start, len(X))
+        yield moved
 
 
 def _weighted_sum(weights: FloatArray, values: FloatArray) -> float:

@@ -11,6 +11,7 @@ Read them in this order:
 - `gathering`, `assigning`, `partition`, `regrouping`: the steps of C-means.
 - `powers`, `memberships`: those of fuzzy C-means.
 - `scanning`, `spanning`, `merging`, `chaining`, `numbering`: linkages, one merge at a time.
+- `condensing`: the table of distances that some of those need.
 - `outsiders`, `bridging`, `pairing`: single and Ward linkage, many merges at a time.
 - `smo`, `svm`: the support vector solver and its driver.
 - `transposing`, `gaussian`, `planes`: rows side by side, and quadratic or linear functions of them.

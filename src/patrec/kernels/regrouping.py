@@ -85,20 +85,33 @@ def _row_at(share: float, cumulative: FloatArray, weights: FloatArray, squares: 
 
 @kernel
 def transfer_rows(
-    X: FloatArray, weights: FloatArray, labels: IntArray, means: FloatArray, masses: FloatArray
+    X: FloatArray,
+    weights: FloatArray,
+    labels: IntArray,
+    means: FloatArray,
+    masses: FloatArray,
+    live_until: IntArray,
+    first_visit: int,
+    period: int,
 ) -> int:
     """Move each row in turn from j to the k where J falls most, and update both means.
 
     Taking it out saves w·n_j/(n_j − w)·‖x − m_j‖²; putting it in costs w·n_k/(n_k + w)·‖x − m_k‖².
+
+    A row is visited again after `period` others. Unless j or k has changed meanwhile, that move is
+    no better than it was. So a cluster that changes is *live* for so long (Hartigan and Wong).
     """
     moved = 0
     for row in range(len(X)):
         j, weight = labels[row], weights[row]
         if weight >= masses[j] * _CLEARLY:  # it is alone
             continue
-        target = j
+        target, visit = j, first_visit + row
+        is_live = visit <= live_until[j]
         least = masses[j] / (masses[j] - weight) * squared_distance(X, row, means, j) * _CLEARLY
         for k in range(len(means)):
+            if not is_live and visit > live_until[k]:
+                continue
             if masses[k] * (X[row, 0] - means[k, 0]) ** 2 >= least * (masses[k] + weight):
                 continue  # in few dimensions, one feature rules out most centres
             cost = masses[k] * squared_distance(X, row, means, k)
@@ -108,6 +121,7 @@ def transfer_rows(
             _absorb(means, masses, j, X, row, -weight)
             _absorb(means, masses, target, X, row, weight)
             labels[row] = target
+            live_until[j] = live_until[target] = visit + period
             moved += 1
     return moved
 
