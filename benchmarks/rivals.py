@@ -357,5 +357,13 @@ ALONE = {
         (features.FeatureSelector, "transform"),
         (features.Quantifier,),
         (symbolic.Discretiser, "transform"),
+        # These take each row as a recording of one channel.
+        (signals.Aligner, "transform"),
+        (signals.Deblurrer, "transform"),
+        (signals.Denoiser, "transform"),
+        (signals.Quantiser, "transform"),
+        (signals.ResponseFeatures, "transform"),
+        (signals.SensorResponse, "transform"),
+        (signals.SpectrumFeatures, "transform"),
     ]
 }
