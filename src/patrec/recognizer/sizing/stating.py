@@ -19,7 +19,8 @@ def size_lines(model: "Recognizer") -> list[tuple[str, str]]:
         return []
     flash, limit = flash_of(model), limit_in_bytes(model.max_size)
     side = "within" if flash <= limit else "ABOVE"
-    return [("Size", f"at most {size_text(flash)} as optimised C, {side} the limit of {limit:,} bytes")]
+    text = f"at most {size_text(flash)} as optimised C, {side} the limit of {limit:,} bytes"
+    return [("Size", text)]
 
 
 def outgrown_notes(model: "Recognizer") -> list[str]:
