@@ -35,6 +35,7 @@ from benchmarks import (
     speed,
     streaming,
     strings,
+    width,
     workers,
 )
 from benchmarks.segmenting import segmenting_table
@@ -44,6 +45,7 @@ TABLES = {
     "speed": speed.speed_table,
     "commands": speed.command_table,
     "growth": growth.growth_table,
+    "width": width.width_table,
     "scale": speed.scale_table,
     "reading": reading.reading_table,
     "guide": recognition.guide_table,
