@@ -8,6 +8,7 @@ import numpy as np
 from patrec.arrays import BoolArray, FloatArray, IntArray
 from patrec.evaluate.splits import stratified_folds
 from patrec.kernels.neighbours import NeighbourIndex
+from patrec.limits import FAR
 from patrec.recognizer.drift.batch import Batch
 from patrec.recognizer.reference import Reference
 from patrec.stats.gaps import GapFilling
@@ -73,12 +74,12 @@ def displacement(reference: Reference, X: FloatArray, stuck: BoolArray) -> Displ
     is_spread = is_spread and _differ_in_kind(Batch.of(reference, X, 0), classes)
     # Rows of a run, or of a day, say little more than one of them does.
     count = len(X) if are_independent(reference) else min(len(X), 3 * max(1, len(classes)))
-    both = np.array([X, reference.X[nearest[:, 0]]])
+    both = np.array([X, reference.X[nearest[:, 0]]]).clip(-FAR, FAR)
     return Displacement(
         _alike(offsets, classes),
         np.median(offsets, axis=0),
         np.maximum(1, np.sqrt(30 * survey.wander**2 + 16 / count)),
-        np.nan_to_num(np.where(np.isnan(both).any(axis=0), 0, both)).mean(axis=1),
+        np.where(np.isnan(both).any(axis=0), 0, both).mean(axis=1),
         survey.space.magnitudes.columns,
         bool(is_spread),
     )
