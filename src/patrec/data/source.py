@@ -182,7 +182,8 @@ def listed(items: Iterable[object], quote: str = '"', total: int = 0) -> str:
     """
     every = list(items)
     longest = 60 if quote else 200  # without quotes, an item may be a whole phrase
-    shown = ", ".join(f"{quote}{str(item)[:longest]}{quote}" for item in every[:5])
+    cut = (text[:longest] + "…" * (len(text) > longest) for text in map(str, every[:5]))
+    shown = ", ".join(f"{quote}{text}{quote}" for text in cut)
     total = max(total, len(every))
     return shown + (f" and {total - 5} more" if total > 5 else "")
 
