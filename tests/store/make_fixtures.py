@@ -217,6 +217,8 @@ def cases():
     yield "Recognizer-one-class", patrec.Recognizer().fit(X[y == "air"], y[y == "air"]), new
     # The fixtures above were written before scores had tables and curves.
     yield "Recognizer-curves", patrec.Recognizer("gaussian").fit(*samples(8, 2.5, seed=0)), new
+    # And those above, before the typicality had a middle.
+    yield "Recognizer-middle", patrec.Recognizer("gaussian").fit(X, y), new
     yield from (*transformer_cases(), *amount_cases(), *category_cases(), *recognizer_cases())
 
 

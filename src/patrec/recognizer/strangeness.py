@@ -11,6 +11,7 @@ from patrec.classify import LocalHull
 from patrec.kernels.neighbours import NeighbourIndex, without_self
 from patrec.kernels.pool import blocks, thread_count
 from patrec.limits import FAR
+from patrec.recognizer.middle import Middle
 from patrec.recognizer.spaces import Views
 
 _MOST_REFERENCES = 20_000
@@ -18,6 +19,7 @@ _N_NEAREST = 10
 _CELLS_TO_REUSE = 4000  # of a class's references, on average; fewer are as soon searched again
 SPACING_POWER = 0.45
 RIVAL_POWER = 0.15
+DEPTH_WEIGHT = 0.7
 OF_A_TWIN = -10.0  # a row that training had too, as is usual with a few coarse columns
 TOLERATED_EXCESS = 3.0  # about 20 standard deviations beyond the fence
 
@@ -28,13 +30,15 @@ class Remoteness:
 
     d₁ and d₂ are the distances to the two nearest classes' local hulls. A known class that is
     sparse lies further from its own hull, so d₁ is set against the spacing of the samples nearby.
-    A known sample is far nearer to its own class than to the next, so also against d₂.
+    A known sample is far nearer to its own class than to the next, so also against d₂. With a
+    `middle`, the sample's depth in it is added.
     """
 
     hull: LocalHull
     index: NeighbourIndex
     log_spacings: FloatArray  # from each reference to its three nearest
     floor: float  # of squared distances, so that repeated rows are not infinitely dense
+    middle: Middle | None = None  # not in older files
 
     @classmethod
     def fit(cls, X: FloatArray, labels: IntArray, n_jobs: int | None) -> Self:
@@ -57,6 +61,8 @@ class Remoteness:
             hulls, least, spacing = self._surroundings(X[block], n_jobs)
             logs = np.log(np.sort(hulls, axis=1)[:, :2] + self.floor) / 2
             own = logs[:, 0] - SPACING_POWER * spacing - RIVAL_POWER * logs[:, -1]
+            if self.middle:
+                own += DEPTH_WEIGHT * self.middle.depths(X[block])
             remoteness[block] = np.where(least > 1e-8 * self.floor, own, OF_A_TWIN)
         return remoteness
 
@@ -132,7 +138,10 @@ class Strangeness:
     def fit(cls, views: Views, labels: IntArray, seed: int, n_jobs: int | None) -> Self:
         views, labels = views.sample(labels, _MOST_REFERENCES, seed)
         spaces = views.whitened, views.reshaped
-        return cls(*(Remoteness.fit(X, labels, n_jobs) for X in spaces))
+        whitened, reshaped = (Remoteness.fit(X, labels, n_jobs) for X in spaces)
+        # The middle of a single class is where its most usual samples are.
+        middle = Middle.fit(views.whitened, seed) if np.ptp(labels) else None
+        return cls(replace(whitened, middle=middle), reshaped)
 
     @property
     def by_space(self) -> dict[str, Remoteness]:

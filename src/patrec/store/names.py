@@ -28,6 +28,7 @@ from patrec.recognizer.ensemble import Ensemble, Member
 from patrec.recognizer.fuzzy import WrittenSets
 from patrec.recognizer.logic import WrittenRules
 from patrec.recognizer.metric import Metric
+from patrec.recognizer.middle import Middle
 from patrec.recognizer.origin import Origin
 from patrec.recognizer.parts import Parts, StringParts
 from patrec.recognizer.recordings.chain import Chain, Voter
@@ -112,6 +113,7 @@ _QUALIFIED: dict[str, type[Any]] = {
     "ReferenceRows": Reference,
     "RoughAttribute": Attribute,
     "RoughRule": RoughRule,
+    "TypicalityMiddle": Middle,
 }
 TYPES = ESTIMATORS | {part.__name__: part for part in _PARTS} | _QUALIFIED
 NAMES = {kind: name for name, kind in TYPES.items()}

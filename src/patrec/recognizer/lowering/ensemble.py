@@ -19,6 +19,7 @@ from patrec.recognizer.lowering.members import require_formula, scores_of, statu
 from patrec.recognizer.lowering.points import Points, hull_squares, references_of
 from patrec.recognizer.lowering.samples import Row
 from patrec.recognizer.lowering.views import Views
+from patrec.recognizer.middle import FLOOR, Middle
 from patrec.recognizer.strangeness import Remoteness
 from patrec.stats.gaps import N_DONORS
 
@@ -95,7 +96,16 @@ class Blend:
         nearest = squares.smallest(10)
         spacing = vector(remoteness.log_spacings)[nearest].reduce("sum") / len(nearest)
         own = logs[0] - spacing * strangeness.SPACING_POWER - logs[-1] * strangeness.RIVAL_POWER
+        if remoteness.middle:
+            own = own + _depth(remoteness.middle, x) * strangeness.DEPTH_WEIGHT
         return where(squares[nearest[0]] > 1e-8 * remoteness.floor, own, strangeness.OF_A_TWIN)
+
+
+def _depth(middle: Middle, x: Vector) -> Vector:
+    x = (x - vector(middle.mean)) / middle.scale
+    along = x.times(middle.axes)
+    square = ((x * x).reduce("sum") - (along * along).reduce("sum")).at_least(0).at_most(middle.rim)
+    return ((middle.rim + FLOOR) / (square + FLOOR)).apply("log") / 2
 
 
 def calibrated(calibration: Calibration, scores: Iterable[Vector]) -> Vector:

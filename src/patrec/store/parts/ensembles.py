@@ -11,6 +11,7 @@ from patrec.recognizer.drift import Recalibrated
 from patrec.recognizer.drift.recalibrated import Correction
 from patrec.recognizer.ensemble import Ensemble, Member
 from patrec.recognizer.metric import Metric
+from patrec.recognizer.middle import Middle
 from patrec.recognizer.spaces import Spaces
 from patrec.recognizer.strangeness import Remoteness
 from patrec.recognizer.written import Written
@@ -30,6 +31,7 @@ CONTENTS: Contents = {
         "whitening.n_features_in_": "size features",
         "stretch": "finite features features",
     },
+    Middle: {"mean": "finite features", "axes": "finite axes features"},
     Remoteness: {
         "index.references": "finite rows features",
         "hull.n_features_in_": "size features",
@@ -64,6 +66,16 @@ def _member(member: Member) -> Claims:
     yield "setting", all(isinstance(each, str | Real | None) for each in member.setting.values())
 
 
+def _middle(middle: Middle) -> Claims:
+    yield "scale", 0 < middle.scale < np.inf
+    yield "rim", 0 <= middle.rim < np.inf
+
+
+def _remoteness(remoteness: Remoteness) -> Claims:
+    middle = remoteness.middle
+    yield "middle", middle is None or len(middle.mean) == remoteness.hull.n_features_in_
+
+
 def extent(ensemble: Ensemble | Recalibrated | Written) -> tuple[int, int]:
     """How many features it takes, and how many classes it gives."""
     if isinstance(ensemble, Written):
@@ -96,5 +108,7 @@ RULES: Rules = {
     Correction: _correction,
     Ensemble: _ensemble,
     Member: _member,
+    Middle: _middle,
     Recalibrated: _recalibrated,
+    Remoteness: _remoteness,
 }
