@@ -142,3 +142,39 @@ def test_a_shared_covariance_takes_any_array_and_refuses_a_gap_in_any_block():
     rows[-100, 5] = np.nan
     with pytest.raises(ValueError, match="NaN"):
         model.predict(rows)
+
+
+def spectra(count, width, seed=0):
+    random = np.random.default_rng(seed)
+    y = np.arange(count) % 3
+    hidden = random.normal(size=(count, 8)) * (1 + y[:, None]) + np.eye(3, 8)[y]
+    X = hidden @ random.normal(size=(8, width)) + random.normal(size=(count, width))
+    return X * random.lognormal(sigma=2, size=width) + 100, y
+
+
+@pytest.mark.parametrize("covariance", ["full", "shared"])
+@pytest.mark.parametrize("copies", [1, 3])
+def test_the_span_of_few_rows_gives_the_model_of_whole_matrices(covariance, copies, monkeypatch):
+    X, y = spectra(60, 300)
+    X[:, 0] = 7
+    train, labels = np.tile(X[:45], (copies, 1)), np.tile(y[:45], copies)
+    spanned = GaussianBayes(covariance).fit(train, labels)
+    monkeypatch.setattr("patrec.classify.gaussian_bayes.is_wide", lambda X: False)
+    whole = GaussianBayes(covariance).fit(train, labels)
+    assert spanned.factors_.shape[1:] == (len(train), len(train))
+    assert (spanned.pooling_, spanned.shrinkage_) == (whole.pooling_, whole.shrinkage_)
+    assert_allclose(spanned.means_, whole.means_)
+    sizes = np.outer(*[whole.scaling_.scale] * 2)
+    assert_allclose(spanned.covariances_ / sizes, whole.covariances_ / sizes, atol=1e-7)
+    assert_allclose(spanned.log_likelihoods(X), whole.log_likelihoods(X), rtol=1e-5)
+    assert_allclose(spanned.predict_proba(X), whole.predict_proba(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("covariance", ["full", "shared"])
+def test_spectra_too_wide_for_whole_matrices_fit_and_answer_wild_rows(covariance):
+    X, y = spectra(30, 20_000)
+    model = GaussianBayes(covariance).fit(X, y)
+    wild = np.full((2, 20_000), 1e308) * [[1], [-1]]
+    assert_allclose(model.predict_proba(np.r_[X, wild]).sum(axis=1), 1)
+    assert np.isfinite(model.log_likelihoods(wild)).all()
+    assert model.score(X, y) > 0.9

@@ -188,6 +188,12 @@ def cases():
             yield name, model.fit(X, ppm(X) if is_regressor(model) else y), new
     for kernel in ("linear", "poly", "sigmoid"):
         yield f"SVM-{kernel}", ESTIMATORS["SVM"](kernel=kernel).fit(X, y), new
+    waves = [
+        np.sin(each.to_numpy() @ np.arange(300 * X.shape[1]).reshape(-1, 300) / 900)
+        for each in (X, new)
+    ]
+    spectra, new_spectra = (pd.DataFrame(each.round(3)).add_prefix("nm") for each in waves)
+    yield "GaussianBayes-wide", ESTIMATORS["GaussianBayes"]().fit(spectra, y), new_spectra[:4]
     diagonal = ESTIMATORS["GaussianCMeans"](covariance="diagonal", random_state=0)
     yield "GaussianCMeans-diagonal", diagonal.fit(X), new
     relation = np.exp(-abs(X[["a"]].to_numpy() - X["a"].to_numpy())).round(3)

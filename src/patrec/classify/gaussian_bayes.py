@@ -19,7 +19,9 @@ from patrec.stats.blocks import Blocks, BlockScoring
 from patrec.stats.gaussian import Moments, inverse_factors
 from patrec.stats.lazy import blockwise, is_lazy
 from patrec.stats.parameters import checked_priors
+from patrec.stats.scaling import Scaling
 from patrec.stats.settings import require_number
+from patrec.stats.span import Span, SpanMoments, is_wide
 from patrec.stats.steadying import best_setting
 from patrec.stats.validation import require, validate_clipped, validate_new, validate_training
 
@@ -60,6 +62,8 @@ class GaussianBayes(BlockScoring, BayesClassifier):
     array([[0.5, 0.5]])
     """
 
+    span_: Span | None = None  # with it, `factors_` are of its coordinates
+
     def __init__(
         self,
         covariance: Literal["full", "shared", "diagonal"] = "full",
@@ -85,16 +89,24 @@ class GaussianBayes(BlockScoring, BayesClassifier):
         poolings = POOLINGS if self.pooling == "auto" else (self.pooling,)
         shrinkages = SHRINKAGES if self.shrinkage == "auto" else (self.shrinkage,)
         grid = (1.0,) if self.covariance == "shared" else poolings, shrinkages
+        span = None
         if is_lazy(X):
             blocks = Blocks(self, X).labelled(y)
             scaling, moments, setting = steadied_moments(blocks, self.covariance, grid, self.n_jobs)
             classes = blocks.classes
         else:
             X, classes, labels = validate_training(self, X, y)
+            has_span = self.covariance != "diagonal" and self.shrinkage != 0 and is_wide(X)
+            kind = "diagonal" if has_span else self.covariance
             with single_blas_thread() if X.size > 2**14 else nullcontext():
-                scaling, moments = Moments.standardising(X, labels, len(classes), self.covariance)
-                setting = best_setting(X, labels, scaling, moments, grid, self.n_jobs)
-        self.classes_, self.scaling_ = classes, scaling
+                scaling, moments = Moments.standardising(X, labels, len(classes), kind)
+                frame, judged = scaling, moments
+                if has_span:
+                    span, X = Span.fit(scaling.transform(X), moments.target)
+                    frame = Scaling(np.zeros(len(X)), np.ones(len(X)))
+                    judged = SpanMoments.of(X, labels, len(classes), self.covariance)
+                setting = best_setting(X, labels, frame, judged, grid, self.n_jobs)
+        self.classes_, self.scaling_, self.span_ = classes, scaling, span
         self.priors_ = checked_priors(self.priors, moments.counts)
         self.pooling_, self.shrinkage_, self.factors_ = setting
         self.scaled_means_ = moments.means
@@ -110,15 +122,26 @@ class GaussianBayes(BlockScoring, BayesClassifier):
     def covariances_(self) -> FloatArray:
         if self.factors_.ndim == 2:
             return (self.scaling_.scale / self.factors_) ** 2
-        roots = self.scaling_.scale[:, None] * np.linalg.inv(self.factors_)
-        return roots @ roots.transpose(0, 2, 1)
+        roots = np.linalg.inv(self.factors_)
+        scaled = roots @ roots.transpose(0, 2, 1)
+        if self.span_:
+            scaled = self.span_.covariances(scaled, self.shrinkage_)
+        return np.asarray(self.scaling_.scale[:, None] * scaled * self.scaling_.scale)
+
+    @property
+    def factored_means(self) -> FloatArray:
+        """In the space of `factors_`."""
+        return self.span_.coordinates(self.scaled_means_) if self.span_ else self.scaled_means_
 
     @blockwise
     def log_likelihoods(self, X: Any) -> FloatArray:
         """ln p(x | class), rows × classes."""
         X = validate_clipped(self, X)
         X = self.scaling_.transform(X)
-        scaled = class_log_densities(X, self.scaled_means_, self.factors_, self.n_jobs)
+        inner = self.span_.coordinates(X) if self.span_ else X
+        scaled = class_log_densities(inner, self.factored_means, self.factors_, self.n_jobs)
+        if self.span_:
+            scaled += self.span_.log_densities_across(X, self.shrinkage_)[:, None]
         scaled -= np.log(self.scaling_.scale).sum()
         return scaled
 
@@ -143,7 +166,11 @@ class GaussianBayes(BlockScoring, BayesClassifier):
             constants, coefficients = self._planes()
             scores = Planes(constants + self._log_priors(), coefficients)
         else:
-            scores = discriminants(self.scaled_means_, self.factors_, self._log_priors())
+            scores = discriminants(self.factored_means, self.factors_, self._log_priors())
+            if self.span_:
+                with np.errstate(over="ignore"):
+                    X = self.span_.coordinates(self.scaling_.transform(X))
+                frame = Frame(np.zeros(X.shape[1]), np.ones(X.shape[1]), FAR)
         return for_rows(scores, X, reduce, self.n_jobs, frame, order="F")
 
     def _planes(self) -> Planes:
@@ -151,7 +178,9 @@ class GaussianBayes(BlockScoring, BayesClassifier):
         means, factors = self.scaled_means_, self.factors_
         kept: tuple[FloatArray, FloatArray, Planes] | None = vars(self).get("_kept")
         if kept is None or kept[0] is not means or kept[1] is not factors:
-            self._kept = kept = means, factors, _shared_planes(means, factors[0], 0.0)
+            constants, weights = _shared_planes(self.factored_means, factors[0], 0.0)
+            weights = weights @ self.span_.projection if self.span_ else weights
+            self._kept = kept = means, factors, Planes(constants, weights)
         return kept[2]
 
     def _is_linear(self) -> bool:

@@ -73,7 +73,7 @@ def setting_of_distinct(
 ) -> tuple[float, float, FloatArray]:
     """As `best_setting`, where X has one of each of the rows behind `moments`."""
     kind = "shared" if len(moments.scatters) == 1 else "full"
-    distinct = Moments.of(scaling.transform(X), labels, len(moments.counts), kind)
+    distinct = type(moments).of(scaling.transform(X), labels, len(moments.counts), kind)
     pooling, shrinkage, _ = best_setting(X, labels, scaling, distinct, grid, n_jobs)
     return pooling, shrinkage, inverse_factors(moments.covariances(pooling, shrinkage))
 

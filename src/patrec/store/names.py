@@ -46,6 +46,7 @@ from patrec.stats.gaps import GapFilling
 from patrec.stats.measures import Measure
 from patrec.stats.power import PowerTransform
 from patrec.stats.scaling import GuardedScaling, Scaling
+from patrec.stats.span import Span
 from patrec.symbolic.rough.attributes import Attribute
 from patrec.symbolic.rough.rules import RoughRule
 from patrec.symbolic.syntactic.grammar import Grammar
@@ -97,6 +98,7 @@ _QUALIFIED: dict[str, type[Any]] = {
     "AmountView": View,
     "ClassCover": Cover,
     "DriftCorrection": Correction,
+    "GaussianSpan": Span,
     "Grammar": Grammar,
     "GrammarProfile": Profile,
     "KernelMargins": Margins,

@@ -1,5 +1,6 @@
 """Every kind of saved model is lowered to a program that decides as it does, or refused by name."""
 
+import numpy as np
 import pytest
 from store.records import read_record
 
@@ -38,3 +39,12 @@ def test_the_program_decides_as_the_model(name):
 def test_other_models_are_refused_by_name(name):
     with pytest.raises(patrec.InputError, match=f"{REFUSED[name]}.* cannot be exported. [A-Z]"):
         lower(saved(name)[0])
+
+
+@pytest.mark.parametrize("covariance", ["full", "shared"])
+def test_gaussians_in_the_span_of_few_rows_are_lowered(covariance):
+    y = np.arange(40) % 2
+    X = np.random.default_rng(0).normal(size=(40, 300)) + 0.2 * y[:, None]
+    model = patrec.Recognizer(patrec.classify.GaussianBayes(covariance)).fit(X[:30], y[:30])
+    assert model.ensemble_.members[0].classifier.span_
+    assert_agree(run(lower(model), inputs_of(model, X)), model, X)

@@ -18,8 +18,10 @@ from patrec.recognizer.lowering.formulas import log1p, log_sum_exp, refuse
 
 
 def gaussian(model: classify.GaussianBayes, x: Vector) -> Vector:
-    scores = discriminants(model.scaled_means_, model.factors_, model._log_priors())
+    scores = discriminants(model.factored_means, model.factors_, model._log_priors())
     z = (x - model.scaling_.mean) * (1 / model.scaling_.scale)
+    if model.span_:
+        z = z.times(model.span_.projection)
     if isinstance(scores, Scores):
         return _tempered(_quadratics(scores, z))
     constants, weights = scores

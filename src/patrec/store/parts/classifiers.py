@@ -10,6 +10,7 @@ from patrec.kernels.svm import KernelFunction, Machines
 from patrec.kernels.trees import Forest
 from patrec.stats.measures import MEASURES, Measure
 from patrec.stats.scaling import Scaling
+from patrec.stats.span import Span
 from patrec.stats.whitening import LocalWhitening
 from patrec.store.parts.claims import (
     CLASSIFIER,
@@ -41,7 +42,9 @@ CONTENTS: Contents = {
         "scaling_.mean": "finite features",
         "scaled_means_": "finite classes features",
         "factors_": "finite ...",
+        "span_": Span | None,
     },
+    Span: {"units": "positive features", "axes": "finite coordinates features"},
     KNN: CLASSIFIER
     | {
         "n_neighbors": "size k",
@@ -120,6 +123,10 @@ def _trees(model: ExtraTrees) -> Claims:
 
 def _gaussians(model: GaussianBayes) -> Claims:
     count, width = model.scaled_means_.shape
+    if model.span_:
+        yield "span_", len(model.span_.units) == width and model.factors_.ndim == 3
+        yield "shrinkage_", 0 < model.shrinkage_ <= 1
+        width = len(model.span_.axes)
     shapes = (count, width), (count, width, width), (1, width, width)
     yield "factors_", model.factors_.shape in shapes
 
