@@ -72,12 +72,15 @@ def application(
     def schema(_: Request) -> Response:
         return json_reply(openapi(holder.served, token is not None, max_body))
 
-    def shortcut(routes: ASGIApp) -> ASGIApp:
-        """Past the router and its layers, which add much to the time of one sample."""
+    def shortcut(app: ASGIApp) -> ASGIApp:
+        """Past the router and its layers, which add much to the time of one sample.
+
+        Older releases of Starlette pass `app` by name.
+        """
 
         async def answer(scope: Scope, receive: Receive, send: Send) -> None:
             is_predict = scope.get("method") == "POST" and scope["path"] == "/predict"
-            reply = await predict(Request(scope, receive)) if is_predict else routes
+            reply = await predict(Request(scope, receive)) if is_predict else app
             await reply(scope, receive, send)
 
         return answer
