@@ -26,9 +26,9 @@ app = typer.Typer(
 
 
 def announcing_compilation() -> AbstractContextManager[None]:
-    from patrec.kernels.compiling import NOTICE, when_compiling
+    from patrec.kernels.compiling import notice, when_compiling
 
-    return when_compiling(lambda: tell(NOTICE))
+    return when_compiling(lambda: tell(notice()))
 
 
 def load_model(path: Path, priors: Path | None = None, encoding: str | None = None) -> "Recognizer":

@@ -15,7 +15,7 @@ from numba.core import event
 Params = ParamSpec("Params")
 Result = TypeVar("Result")
 
-NOTICE = "Compiling for this CPU. It takes some seconds, and happens once after installing."
+_uncached: set[str] = set()  # kernels that have no folder to be kept in
 
 # _nrt=False: no allocation, and so no reference counts for the threads to fight over.
 _OPTIONS = {
@@ -49,6 +49,7 @@ def kernel(function: Callable[Params, Result]) -> Callable[Params, Result]:
     try:
         compiled = _compile(function, cache=True)
     except RuntimeError:  # neither the install nor the home folder can be written to
+        _uncached.add(function.__qualname__)
         return _compile(function)
     if on_disk := getattr(compiled, "_cache", None):
         save = on_disk.save_overload
@@ -75,6 +76,13 @@ def summing(function: Callable[Params, Result]) -> Callable[Params, Result]:
     """Like `inlined`, and free to add in any order, which lets LLVM vectorise a sum."""
     fastmath = {"reassoc", "contract"}
     return _compile(function, no_cpython_wrapper=True, forceinline=True, fastmath=fastmath)
+
+
+def notice() -> str:
+    """What to tell someone who waits for the compiler."""
+    remedy = "on every run, unless NUMBA_CACHE_DIR names a folder that can be written to"
+    how_often = remedy if _uncached else "once after installing"
+    return f"Compiling for this CPU. It takes some seconds, and happens {how_often}."
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from patrec.kernels.compiling import NOTICE, when_compiling
+from patrec.kernels.compiling import notice, when_compiling
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def progress_bar(shown: bool) -> Iterator[Callable[[str, float], None]]:
     hidden = not (console.is_terminal or console.is_jupyter)
     with (
         Progress(*columns, console=console, transient=True, disable=hidden) as bar,
-        when_compiling(lambda: console.print(NOTICE, soft_wrap=True)),
+        when_compiling(lambda: console.print(notice(), soft_wrap=True)),
     ):
         task = bar.add_task("Preparing", total=1)
         yield lambda stage, share: bar.update(task, description=stage, completed=share)
