@@ -32,8 +32,8 @@ from patrec.classify import GaussianBayes, TunedSVM
 from patrec.cluster import CMeans, FuzzyCMeans
 from patrec.density import GaussianMixture
 from patrec.errors import InputError
-from patrec.kernels import workers
-from patrec.kernels.crew import Crew, spread
+from patrec.kernels import crew, workers
+from patrec.kernels.crew import spread
 from patrec.kernels.workers import active_client, connected
 from patrec.neural import SOM
 from patrec.recognizer import training
@@ -99,8 +99,10 @@ def test_the_workers_give_the_same_model_file(model, data, scheduler, tmp_path):
 
 
 def test_the_search_has_many_tasks_sends_its_rows_once_and_reports(client, monkeypatch):
-    sent, reports, send = [], [], Crew._sent
-    monkeypatch.setattr(Crew, "_sent", lambda crew, value: sent.append(value) or send(crew, value))
+    sent, reports, send = [], [], crew.sent
+    monkeypatch.setattr(
+        crew, "sent", lambda client, value: sent.append(value) or send(client, value)
+    )
     monkeypatch.setattr(
         training, "progress_bar", lambda _: nullcontext(lambda *said: reports.append(said))
     )

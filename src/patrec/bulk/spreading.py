@@ -1,7 +1,6 @@
 """Deciding the parts of a Parquet folder on Dask's workers, which read them themselves."""
 
 import copy
-import pickle
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,6 +16,7 @@ from patrec.data.pieces.notes import Notes
 from patrec.data.pieces.parquet import Span
 from patrec.data.pieces.samples import is_parquet
 from patrec.errors import InputError
+from patrec.kernels.crew import Parcel, sent
 from patrec.kernels.workers import finished
 
 _AHEAD = 2  # tasks for each of the workers' threads
@@ -46,17 +46,11 @@ def spread_answers(
     client: Any, answerer: Answerer, pieces: Pieces
 ) -> Iterator[tuple[pd.DataFrame, Remarks]]:
     """In input order. Only a few parts are under way or waiting at a time."""
-    import cloudpickle
-    import dask
-
     n_rows = sum(pieces.parquet(file).metadata.num_rows for file in pieces.files)
     pieces.extra_names  # noqa: B018 (found here once, and not by every worker)
     model = copy.copy(answerer.model)
     model.n_jobs = 1  # each thread of a worker has its own task
-    # A task's result, since what is scattered would be lost with a worker.
-    job = cloudpickle.dumps((replace(answerer, model=model), pieces, n_rows))
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2 * len(job) + 2**20}):
-        shared = client.submit(pickle.loads, job, pure=False)
+    shared = sent(client, (replace(answerer, model=model), pieces, n_rows))
     under_way: deque[Any] = deque()
 
     def oldest() -> Answers:
@@ -96,8 +90,8 @@ def _tasks(answerer: Answerer, pieces: Pieces) -> Iterator[tuple[int, list[Span]
         raise InputError(f"{pieces.paths[0]} has no data rows. Export the data again.")
 
 
-def _answered(job: tuple[Answerer, Pieces, int], task: _Task) -> tuple[Answers, list[str]]:
-    answerer, pieces, n_rows = job
+def _answered(job: Parcel, task: _Task) -> tuple[Answers, list[str]]:
+    answerer, pieces, n_rows = job.value
     file, notes = pieces.files[task.number], Notes()
     if not (path := pieces.home / file.path).exists():
         raise InputError(

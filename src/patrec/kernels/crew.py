@@ -31,7 +31,7 @@ class Crew(Generic[Common]):
 
     def __init__(self, common: Common) -> None:
         self._client = active_client()
-        self._common: Any = common if self._client is None else self._sent(common)
+        self._common: Any = common if self._client is None else sent(self._client, common)
 
     @property
     def size(self) -> int:
@@ -60,7 +60,7 @@ class Crew(Generic[Common]):
 
             return parallel_map(reported, items, n_jobs)
 
-        job, name = self._sent((task, items)), f"patrec-{uuid4().hex}"
+        job, name = sent(self._client, (task, items)), f"patrec-{uuid4().hex}"
         futures = [
             self._client.submit(_work, self._common, job, place, key=(name, place), priority=-place)
             for place in range(len(items))
@@ -77,19 +77,21 @@ class Crew(Generic[Common]):
             warnings.warn_explicit(*warning)
         return [results[future.key] for future in futures]
 
-    def _sent(self, value: Any) -> Any:
-        import cloudpickle
-        import dask
 
-        try:
-            data = cloudpickle.dumps(value)
-        except (pickle.PicklingError, TypeError) as error:
-            raise InputError(
-                f"The classifier cannot be sent to the workers ({error}). Give one that can be "
-                "pickled, or fit it without Dask's joblib backend."
-            ) from error
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2**62}):
-            return self._client.submit(_Parcel, data, key=f"data-{uuid4().hex}")
+def sent(client: Any, value: Any) -> Any:
+    """The future of a `Parcel` that holds the value."""
+    import cloudpickle
+    import dask
+
+    try:
+        data = cloudpickle.dumps(value)
+    except (pickle.PicklingError, TypeError) as error:
+        raise InputError(
+            f"The classifier cannot be sent to the workers ({error}). Give one that can be "
+            "pickled, or do without Dask's joblib backend."
+        ) from error
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2**62}):
+        return client.submit(Parcel, data, key=f"data-{uuid4().hex}")
 
 
 def spread(
@@ -102,7 +104,7 @@ def spread(
     return Crew(task).map(call, items, n_jobs, report)
 
 
-class _Parcel:
+class Parcel:
     """A pickled value that a worker opens once.
 
     Dask would look into the value, and would rebuild its arrays at any address in a network buffer.
@@ -112,7 +114,7 @@ class _Parcel:
         self.data = data
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Parcel, (self.data,)
+        return Parcel, (self.data,)
 
     @cached_property
     def value(self) -> Any:
@@ -150,7 +152,7 @@ class _Recorder:
 _recorder = _Recorder()
 
 
-def _work(common: _Parcel, job: _Parcel, place: int) -> bytes:
+def _work(common: Parcel, job: Parcel, place: int) -> bytes:
     import cloudpickle
     from distributed import get_worker
 
