@@ -13,7 +13,7 @@ from patrec.data.delimited import read_delimited
 from patrec.data.libsvm import is_libsvm, read_libsvm
 from patrec.data.roles import Request
 from patrec.data.series import is_ts, read_ts
-from patrec.data.source import SAVE_AS, Source, decode, open_source
+from patrec.data.source import SAVE_AS, Source, decode
 from patrec.data.weka import is_arff, read_arff
 from patrec.errors import InputError
 
@@ -25,15 +25,13 @@ TEXT_READERS: Readers = {is_arff: read_arff, is_ts: read_ts, is_libsvm: read_lib
 OTHER_TEXT_SUFFIXES = {".json", ".jsonl", ".html", ".xml"}
 
 
-def read_file(path: Path, request: Request) -> tuple[Dataset, bool]:
-    """The file's data, and whether it is LIBSVM text, which leaves out columns of zeros."""
-    return parse(open_source(path), request)
-
-
 def parse(
     source: Source, request: Request, readers: Readers = TEXT_READERS
 ) -> tuple[Dataset, bool]:
-    """As `read_file`. The source stays as it is, so that it can be read in another way."""
+    """The file's data, and whether it is LIBSVM text, which leaves out columns of zeros.
+
+    The source stays as it is, so that it can be read in another way.
+    """
     source = replace(source, notes=list(source.notes))
     if (data := read_binary(source, request)) is not None:
         return data, False

@@ -9,7 +9,7 @@ COLOURS = (
 # Their number shares no factor with that of the colours, so 63 classes have a pair of their own.
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 _DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.2, 1.2, 1.2)))
-BLUE, ORANGE, RED = COLOURS[0], COLOURS[1], COLOURS[5]
+BLUE, RED = COLOURS[0], COLOURS[5]
 INK, GREY, PALE = "#222222", "#6b6b6b", "#d4d4d4"
 
 

@@ -20,9 +20,6 @@ class FisherDirections(NamedTuple):
     eigenvalues: FloatArray  # λ = wᵀSb·w / wᵀSw·w
     offsets: FloatArray  # class means − centre
 
-    def project(self, X: FloatArray) -> FloatArray:
-        return (X - self.centre) @ self.directions
-
     def planes(self, priors: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Each class's w and b, for w·x + b = ln prior − ½‖x − mean‖² + const in the projection."""
         means = self.offsets @ self.directions
