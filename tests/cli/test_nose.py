@@ -166,6 +166,19 @@ def test_a_clock_within_recordings_is_no_identifier_and_unused_amounts_are_named
     assert "Recordings" in patrec("evaluate timed.patrec timed").out
 
 
+def test_a_model_remembers_the_column_that_tells_recordings_apart(patrec):
+    data = NOSE.recordings(range(3), 2)
+    runs = enumerate(zip(data.X, data.y, strict=True))
+    long = [steps.assign(sniff=run, label=label) for run, (steps, label) in runs]
+    pd.concat(long[::2]).to_csv("even.csv", index=False)
+    pd.concat(long[1::2]).to_csv("odd.csv", index=False)
+    assert (
+        patrec("train even.csv odd.csv --recording sniff --method knn --out long.patrec").code == 0
+    )
+    pd.concat(long[:3]).drop(columns="label").to_csv("unlabelled.csv", index=False)
+    assert [*map(int, patrec("predict long.patrec unlabelled.csv").table["sniff"])] == [0, 1, 2]
+
+
 def test_a_long_table_s_steps_are_put_in_order_of_time(patrec):
     runs = enumerate(NOSE.recordings([6], 1).X)
     long = pd.concat([steps.assign(run=run, t=steps.index) for run, steps in runs])

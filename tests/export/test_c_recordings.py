@@ -152,6 +152,17 @@ def test_a_long_table_holds_several_recordings(built):
     assert "line 56: goes back to an earlier" in built.refusal(pd.concat([long, parts[0]]))
 
 
+def test_the_column_that_named_the_recordings_in_training_is_found_unasked(tmp_path):
+    random = np.random.default_rng(2)
+    parts = [sniff(random, at % 2, 18).assign(sniff=f"n{at}", label=at % 2) for at in range(15)]
+    pd.concat(parts[:12]).to_csv(tmp_path / "train.csv", index=False)
+    model = patrec.Recognizer("gaussian").fit(
+        patrec.read(tmp_path / "train.csv", recording="sniff")
+    )
+    found = Built.of(model, tmp_path).agrees(pd.concat(parts[12:]).drop(columns="label"))
+    assert found["sniff"].tolist() == ["n12", "n13", "n14"]
+
+
 def test_rows_are_answered_by_windows_within_their_runs(tmp_path):
     random = np.random.default_rng(3)
     runs = [sniff(random, at % 2, 80).assign(day=f"d{at}", label=at % 2) for at in range(6)]

@@ -27,6 +27,7 @@ class Layout:
         is taken to come last.
     kind : what its samples are. `columns` are the channels of recordings, or the one column that
         holds strings.
+    recording : the column that told the recordings of a long table apart, if any.
     """
 
     columns: tuple[str, ...]
@@ -35,6 +36,7 @@ class Layout:
     unused: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
     kind: Kind = "table"
+    recording: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class Dataset:
     times : when each sample was taken; dates and clock times are in seconds.
     string_column : the column that the strings came from.
     portions : the samples file by file, if there are several files or rows were left out.
+    recording_column : the column that told the recordings of a long table apart.
     """
 
     X: Any
@@ -75,6 +78,7 @@ class Dataset:
     times: "pd.Series[float] | None" = None
     string_column: str = "string"
     portions: tuple[Portion, ...] = ()
+    recording_column: str | None = None
 
     @property
     def kind(self) -> Kind:

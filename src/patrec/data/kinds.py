@@ -73,8 +73,8 @@ def string_names(source: Source, request: Request) -> list[str]:
 
 
 def for_recordings_model(source: Source, path: Path, table: Dataset, request: Request) -> Dataset:
-    """A long table if it has a column of the usual name, and else a single recording."""
-    if column := usual_recording(table):
+    """A long table if it has a column that names recordings, and else a single recording."""
+    if request.layout and (column := usual_recording(table.extras.columns, request.layout)):
         return recordings_in(source, table, request, column)
     if table.y is not None and table.y.nunique() > 1:
         raise source.error(

@@ -1,14 +1,16 @@
 """A long table: a row for each step, and a column that says of which recording."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from patrec.data.cells import to_text
 from patrec.data.channels import as_frames
-from patrec.data.dataset import Dataset
+from patrec.data.dataset import Dataset, Layout
 from patrec.data.formats import parse
 from patrec.data.roles import Request
 from patrec.data.samples import described, named_column
@@ -41,9 +43,11 @@ def doubts(source: Source, data: Dataset) -> list[str]:
     ]
 
 
-def usual_recording(data: Dataset) -> str | None:
-    """Among the columns that a model has no use for, the one named like a recording."""
-    return next(filter(_USUAL_NAME.fullmatch, data.extras.columns), None)
+def usual_recording(spare: Iterable[str], layout: Layout) -> str | None:
+    """Among the columns that a model has no use for: training's, or one named like a recording."""
+    names, own = list(spare), layout.recording and layout.recording.casefold()
+    as_in_training = (name for name in names if name.casefold() == own)
+    return next(chain(as_in_training, filter(_USUAL_NAME.fullmatch, names)), None)
 
 
 def read_long(source: Source, request: Request, column: str) -> Dataset:
@@ -99,7 +103,7 @@ def recordings_in(source: Source, steps: Dataset, request: Request, column: str)
     data = described(source, X, details, request, label, amounts)
     if column not in data.extras:  # It is the group too, and still names the sample.
         data = replace(data, extras=data.extras.assign(**{column: data.groups}))
-    return replace(data, order=steps.order)
+    return replace(data, order=steps.order, recording_column=column)
 
 
 def nameless_error(source: Source, column: str, place: int) -> InputError:

@@ -20,6 +20,7 @@ class Origin:
     others: Sequence[str]  # the group, and those that were ignored
     identifiers: Sequence[str]
     group: str | None = None
+    recording: str | None = None  # the column of a long table
 
     @classmethod
     def of(
@@ -36,12 +37,17 @@ class Origin:
         left_out = [name for name, why in columns.left_out.items() if why in KINDS]
         if of_recordings:  # a clock or a counter names steps, not recordings
             left_out = []
+        recording = data.recording_column if data else None
+        naming = [
+            name for name, cells in extras.items() if name == recording or names_rows(name, cells)
+        ]
         return cls(
             label,
             list(data.order if data else columns.names),
             [*extras, *[str(group)] * is_column],
-            [*left_out, *(name for name, cells in extras.items() if names_rows(name, cells))],
+            [*left_out, *naming],
             group if is_column else None,
+            recording,
         )
 
     def layout(self, columns: Columns, kind: Kind) -> Layout:
@@ -52,6 +58,7 @@ class Origin:
             (*columns.left_out, *self.others),
             tuple(self.order),
             kind,
+            self.recording,
         )
 
     def runs(self, X: Any) -> IntArray | None:

@@ -155,7 +155,7 @@ def _samples(table: _Table, request: Request, size: int, notes: Notes) -> Iterat
     aside = [*request.ignore, *filter(None, [request.recording])]
     plain = replace(request, ignore=aside, encoding="utf-8", sheet=None, is_piece=True)
     first = parse(head := table.head(plain), plain)[0]
-    column = request.recording or (layout and usual_recording(first))
+    column = request.recording or (layout and usual_recording(first.extras.columns, layout))
     if not column and not layout and len(first.X) > 1:
         column = _evident_recording(first)
         if not column and (strings := evident_strings(head, first, plain)):

@@ -7,6 +7,8 @@ static size_t find_recording_column(const char *wanted) {
     if (wanted && (find_column(wanted) == NOWHERE || table.is_input[find_column(wanted)]))
         fail("has no column \"%.60s\" beside the channels. Check --recording.", wanted);
     if (wanted) return find_column(wanted);
+    size_t own = *trained_recording_name ? find_column(trained_recording_name) : NOWHERE;
+    if (own != NOWHERE && !table.is_input[own]) return own;
     for (size_t i = 0; i < table.n_names; i++) {
         const char *rest = after_word(table.names[i], "recording");
         if (rest && is_among(rest, endings, 1) && !table.is_input[i]) return i;

@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from patrec.data import Dataset
 from patrec.data.long import usual_recording
 from patrec.data.samples import named_column
 from patrec.data.source import Source
@@ -185,7 +184,7 @@ class Watcher:
             if chain and chain.cutting:
                 return WindowAnswers(*given, Cutter(chain.cutting.length, chain.cutting.step, True))
             return RowAnswers(*given)
-        column = usual_recording(Dataset(None, None, None, None, pd.DataFrame(extras), ()))
+        column = usual_recording(extras, model.layout_)
         if self._recording:
             column = named_column(Source(self._name), extras, self._recording, "recording")
         if column and not self._is_cut:
