@@ -66,6 +66,7 @@ TABLES = {
     "convolutions": signals.convolutions_table,
     "strings": strings.strings_table,
     "drift": drift.drift_table,
+    "two-batches": drift.two_batches_table,
     "amounts": amounts.amounts_table,
     "bp-speed": networks.speed_table,
     "networks": networks.accuracy_table,

@@ -40,6 +40,20 @@ def drift_table(sets: Sets) -> Table:
             yield _row(f"{count} labels", usual, scores)
 
 
+def two_batches_table(sets: Sets) -> Table:
+    """Trained on two batches as groups, and tested on each of the others."""
+    paths = sets.paths("gas")
+    yield ["mean accuracy, %", "no new data", *(f"{count} labels" for count in LABELS[:2])]
+    for pair in (paths[:2], paths[-2:]):
+        others = [path for path in paths if path not in pair]
+        with tempfile.TemporaryDirectory() as name:
+            _patrec("train", *pair, "--out", model := Path(name) / "pair.patrec")
+            scores = [[_accuracy(model, path) for path in others]]
+            scores += [[_recalibrated_accuracy(model, p, n) for p in others] for n in LABELS[:2]]
+        names = " and ".join(path.name.split(".")[0] for path in pair)
+        yield [f"from {names}", *(f"{100 * np.mean(each):.1f}" for each in scores)]
+
+
 def _row(name: str, usual: float, scores: list[float]) -> list[str]:
     each = [f"{100 * score:.1f}" for score in scores]
     return [name, f"{100 * usual:.1f}", f"**{100 * np.mean(scores):.1f}**", *each]

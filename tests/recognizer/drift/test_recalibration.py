@@ -216,3 +216,31 @@ def test_a_program_keeps_the_rule_of_a_recalibrated_method(sniff, gases):
     ranks = status_ranks(later.ensemble_.statuses(X, 1), len(X))
     assert ranks.any()
     assert (run(lower(later), X)["status"][:, 0] >= ranks).all()
+
+
+def on_a_day(X, y, seed, by_gas, common=0.0):
+    random = np.random.default_rng(seed)
+    return X * random.lognormal(0, by_gas, (4, 8))[y] * random.lognormal(0, common, 8), y
+
+
+def of_two_days(sniff, *drift):
+    """Its typicality allows for the step between the days, and so for nearly any row."""
+    days = [on_a_day(*sniff(200, seed), seed, *drift) for seed in (6, 7)]
+    X, y = map(np.concatenate, zip(*days, strict=True))
+    return Recognizer(random_state=0).fit(X, y, groups=np.repeat([0, 1], 200))
+
+
+@pytest.mark.filterwarnings("ignore::patrec.DataNote")
+def test_labels_count_though_the_rows_are_typical_of_other_classes(sniff):
+    model, (X, y) = of_two_days(sniff, 0.25), on_a_day(*sniff(200, 8), 8, 0.25)
+    labels, rows = np.full(200, None), model.pick(X, 8)
+    labels[rows] = y[rows]
+    assert model.score(X, y) < 0.8
+    assert model.recalibrated(X, labels).score(X, y) > 0.98
+
+
+@pytest.mark.filterwarnings("ignore::patrec.DataNote")
+def test_a_correction_that_cuts_through_the_clusters_is_not_enough(sniff):
+    model, (X, y) = of_two_days(sniff, 0.1, 0.15), on_a_day(*sniff(200, 8), 8, 0.15, 0.4)
+    assert model.score(X, y) < 0.9
+    assert model.recalibrated(X).score(X, y) > 0.98

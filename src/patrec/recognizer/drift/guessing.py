@@ -21,6 +21,7 @@ Way = Literal["corrected", "linear", "nearest"]
 _FOLDS = 5
 _AGREEMENT = 0.75  # between the first and the last round of self-training
 _RECOGNISED = 0.9  # of the labelled rows
+_LEAST_DISSENT = 0.05  # of the rows, for the trained classifiers to be given up
 _LINEAR_SLACK = 0.03  # of accuracy, against the nearest neighbour
 
 
@@ -59,8 +60,10 @@ class Guesser:
         misses = (held.argmax(axis=2) != given[rows]).sum(axis=1)
         lead = 0.5 + misses[0] ** 0.5 * (2 if self._is_explained(given, attempts) else 1)
         best = int(np.argmin(misses + lead * (np.arange(len(ways)) > 0)))
-        posteriors, opinions = self._by(ways[best], given, attempts)
         way, is_doubtful = ways[best], False
+        if way == "corrected" and not len(rows) and self._is_outdone(given, attempts):
+            way = "linear"
+        posteriors, opinions = self._by(way, given, attempts)
         if way == "linear" and not len(rows) and not self._is_plausible(posteriors, opinions):
             way, is_doubtful = "corrected", True
             posteriors, opinions = self._by(way, given, attempts)
@@ -88,8 +91,7 @@ class Guesser:
     def _ways(self, given: IntArray, attempts: list[Attempt]) -> list[Way]:
         """The preferred one first. Labels of one class cannot tell which is better."""
         batch, classes = self.batch, np.unique(given[given >= 0])
-        can_learn = batch.n_classes > 1 and self._is_linear and batch.is_wide
-        can_learn |= len(classes) > 0 and not batch.is_wide
+        can_learn = self._is_linear if batch.is_wide else len(classes) > 0
         ways: list[Way] = ["corrected", "linear"]
         if can_learn and not self._is_explained(given, attempts):
             ways.reverse()
@@ -99,31 +101,55 @@ class Guesser:
 
     def _is_plausible(self, posteriors: FloatArray, opinions: FloatArray) -> bool:
         """Where classes are missing, alignment makes them up by cutting others in pieces."""
-        found = without_self(*NeighbourIndex(self._clustered).search(self._clustered, 6))[1]
-
         labels = posteriors.argmax(axis=1)
-        by_chance = np.sum((np.bincount(labels) / len(labels)) ** 2)
-        # Cohen's κ between neighbours' guesses. Less will do if the first round agreed.
-        cohesion = ((labels[found] == labels[:, None]).mean() - by_chance) / (1.0001 - by_chance)
         agreement = opinions[np.arange(len(labels)), labels].mean()
-        return bool(cohesion > (0.85 if agreement > _AGREEMENT else 0.95))
+        return self._cohesion(labels) > (0.85 if agreement > _AGREEMENT else 0.95)
+
+    def _is_outdone(self, given: IntArray, attempts: list[Attempt]) -> bool:
+        """Whether self-training follows the batch's clusters better than the correction does.
+
+        A model of several batches takes so much for typical that any correction seems enough.
+        """
+        if not (attempts and self.batch.is_wide and self._is_linear):
+            return False
+        posteriors, opinions = self._by("linear", given, attempts)
+        learned, corrected = posteriors.argmax(axis=1), attempts[0].posteriors.argmax(axis=1)
+        return bool(
+            np.mean((learned != corrected)[attempts[0].usual]) > _LEAST_DISSENT
+            and self._is_plausible(posteriors, opinions)
+            and self._cohesion(learned) > self._cohesion(corrected)
+        )
+
+    def _cohesion(self, labels: IntArray) -> float:
+        """Cohen's κ between the guesses of neighbouring rows."""
+        by_chance = np.sum((np.bincount(labels) / len(labels)) ** 2)
+        alike = (labels[self._neighbours] == labels[:, None]).mean()
+        return float((alike - by_chance) / (1.0001 - by_chance))
 
     def _is_explained(self, given: IntArray, attempts: list[Attempt]) -> bool:
         """Whether a correction is all that the batch needs.
 
         A few classes are best not learned anew if they are recognised, as they might claim others.
         """
+        known = (given >= 0) & (given < self.batch.n_classes)
+
+        def is_recognised(posteriors: FloatArray) -> bool:
+            right = posteriors[known].argmax(axis=1) == given[known]
+            return bool(right.sum() >= _RECOGNISED * len(right))
+
+        # Rows can look typical of the wrong classes, and only the labels show it.
         if not attempts:
-            return not self.corrector.has_moved
-        trust, known = attempts[0].correction.trust, (given >= 0) & (given < self.batch.n_classes)
+            untouched = self.corrector.untouched
+            return not self.corrector.has_moved and is_recognised(untouched.posteriors)
+        trust = attempts[0].correction.trust
         if self.batch.is_wide or self.batch.n_classes == 1 or not known.any():
-            return trust == 1
+            return trust == 1 and is_recognised(attempts[0].posteriors)
         both = self.corrector.untouched, attempts[0]
         shares = answer_shares(
             [each.correction for each in both], np.array([each.typicalities for each in both])
         )
-        answers = np.einsum("kr,krc->rc", shares, [each.posteriors for each in both]).argmax(axis=1)
-        return bool(trust >= 0.5 and np.mean(answers[known] == given[known]) >= _RECOGNISED)
+        answers = np.einsum("kr,krc->rc", shares, [each.posteriors for each in both])
+        return trust >= 0.5 and is_recognised(answers)
 
     def _by(
         self, way: Way, given: IntArray, attempts: list[Attempt]
@@ -165,6 +191,10 @@ class Guesser:
     @cached_property
     def _clustered(self) -> FloatArray:
         return clustered(self.batch)
+
+    @cached_property
+    def _neighbours(self) -> IntArray:
+        return without_self(*NeighbourIndex(self._clustered).search(self._clustered, 6))[1]
 
     @cached_property
     def _is_linear(self) -> bool:
