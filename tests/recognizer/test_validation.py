@@ -112,3 +112,12 @@ def test_a_method_that_rejects_by_itself_is_fitted_once_for_each_fold():
     model = Recognizer(Doubting(), unknown_rate=0).fit(X, Y)
     assert len(sizes) == 5 + 1
     assert "100.0% rejected" in model.summary()
+
+
+def test_two_groups_well_above_chance_are_not_called_guesswork_either():
+    y, groups = np.tile([0, 1], 200), np.repeat(["may", "june"], 200)
+    X = np.random.default_rng(0).normal(y[:, None], size=(400, 3))
+    with pytest.warns(DataNote, match=r"groups were \d\d% to \d\d% right, but so few say little"):
+        Recognizer("gaussian").fit(
+            X + (groups == "may")[:, None] * [0.8, 0, 0] * y[:, None], y, groups=groups
+        )

@@ -6,12 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from patrec.arrays import BoolArray
+from patrec.arrays import BoolArray, IntArray
 from patrec.classify import ExtraTrees
 from patrec.data.source import listed
 from patrec.decide import DecisionRule
 from patrec.evaluate import Scores, score_decisions, share_interval
-from patrec.evaluate.intervals import cross_validated_interval
+from patrec.evaluate.intervals import counted_interval, cross_validated_interval
+from patrec.evaluate.splits import Split
 from patrec.recognizer.held_out import HeldOutAnswers
 from patrec.recognizer.learning import Job, Learned
 from patrec.recognizer.material import Material
@@ -121,6 +122,25 @@ def _shuffled_hits(search: Search) -> BoolArray:
     return np.asarray(trees.fit(X[cut:], labels[cut:]).predict(X[:cut]) == labels[:cut])
 
 
+def few_groups_note(split: Split, rows: IntArray, hits: BoolArray, by_chance: float) -> str | None:
+    """Where the interval reaches down to chance only for want of groups."""
+    if split.kind != "groups":
+        return None
+    units = np.unique(split.units[rows], return_inverse=True)[1]
+    sizes = np.bincount(units)
+    shares = np.bincount(units, hits) / sizes
+    each_is_above = all(
+        counted_interval(*group)[0] > by_chance for group in zip(shares, sizes, strict=True)
+    )
+    if not each_is_above and hits.mean() <= (3 + by_chance) / 4:
+        return None
+    right = " to ".join(dict.fromkeys(f"{share:.0%}" for share in (shares.min(), shares.max())))
+    return (
+        f"The held-out groups were {right} right, but so few say little about the next: the "
+        f"interval reaches down to chance, {by_chance:.1%}. Collect more groups."
+    )
+
+
 def trial_notes(
     search: Search, trial: Trial, rule: DecisionRule, scores: Scores | None
 ) -> Iterator[str]:
@@ -137,17 +157,13 @@ def trial_notes(
     labels, split = search.labels, search.split
     classes, truth = rule.classes, labels[trial.rows]
     counts = np.bincount(truth, minlength=len(classes))
-    found = np.bincount(truth, truth == rule.best(trial.posteriors), len(classes))
+    hits = truth == rule.best(trial.posteriors)
+    found = np.bincount(truth, hits, len(classes))
     by_chance = counts.max() / len(truth)
     is_comparable = len(classes) > 1 and rule.is_plain and rule.priors is None
     is_unproven = is_comparable and scores.accuracy_interval[0] <= by_chance
-    if is_unproven and split.kind == "groups" and found.sum() / len(truth) > (3 + by_chance) / 4:
-        yield (
-            "The held-out groups were recognised well, but so few say little about the next: the "
-            f"interval reaches down to chance, {by_chance:.1%}. Collect more groups."
-        )
-    elif is_unproven:
-        yield (
+    if is_unproven:
+        yield few_groups_note(split, trial.rows, hits, by_chance) or (
             "The accuracy is not clearly above chance: always answering "
             f'"{classes[counts.argmax()]}" gets {by_chance:.1%}. Collect more '
             f"{'groups' if split.kind == 'groups' else 'samples'}, or measure something more."

@@ -14,7 +14,7 @@ from patrec.data.source import counted
 from patrec.decide.loss import align_loss
 from patrec.errors import DataNote
 from patrec.evaluate.intervals import cross_validated_interval
-from patrec.evaluate.splits import choose_split
+from patrec.evaluate.splits import Split, choose_split
 from patrec.features.selection.grouping import checked_prices
 from patrec.features.selection.interactions import MOST_FOR_PAIRS, MOST_FOR_TRIPLES
 from patrec.features.selection.tally import Prices
@@ -32,6 +32,7 @@ from patrec.recognizer.selecting.result import Accuracy, Choice, Selection
 from patrec.recognizer.selecting.sensors import Sensors
 from patrec.recognizer.selecting.views import views_of
 from patrec.recognizer.summary import reworded
+from patrec.recognizer.validation import few_groups_note
 from patrec.stats.validation import require, require_count, seed_from
 
 _FEWEST_SAMPLES, _MOST_TESTS = 10, 2000  # in all; in each fold
@@ -176,11 +177,11 @@ class _Job:
 
         choices = [*map(choice_of, [*subsets, range(len(names))], answers)]
         if keep:
-            choice = choices[sizes.index(keep)]
+            choice, given = choices[sizes.index(keep)], answers[sizes.index(keep)]
         else:
             losses = self._scaled_losses(truth, answers[:-1])
-            places = _cross_fitted(losses, split.folds[tested])
-            choice = choice_of(subsets[_enough(losses)], answers[places, np.arange(len(truth))])
+            given = answers[_cross_fitted(losses, split.folds[tested]), np.arange(len(truth))]
+            choice = choice_of(subsets[_enough(losses)], given)
         kept = {name for sensor in choice.sensors for name in sensors.columns[sensor]}
         reason = (
             split.reason
@@ -195,7 +196,7 @@ class _Job:
             keep is None,
             f"{len(np.unique(split.folds[tested]))}-fold cross-validation ({split.kind}): {reason}",
             evaluations,
-            _chance_notes(choice.accuracy, truth, material.classes)
+            _chance_notes(choice.accuracy, split, tested, given == truth, truth, material.classes)
             if self.loss is None
             else _blind_notes(choice, self.loss[truth], material.classes),
         )
@@ -272,14 +273,22 @@ def _size_notes(material: Material) -> list[str]:
     return notes
 
 
-def _chance_notes(accuracy: Accuracy, labels: IntArray, classes: Array) -> list[str]:
+def _chance_notes(
+    accuracy: Accuracy,
+    split: Split,
+    rows: IntArray,
+    hits: BoolArray,
+    labels: IntArray,
+    classes: Array,
+) -> list[str]:
     counts = np.bincount(labels)
-    if accuracy.interval[0] > counts.max() / len(labels):
+    if accuracy.interval[0] > (by_chance := counts.max() / len(labels)):
         return []
     return [
-        f'The accuracy is not clearly above chance: always answering "{classes[counts.argmax()]}" '
-        f"gets {counts.max() / len(labels):.1%}. So this choice may be luck. Keep more, collect "
-        "more samples, or measure something else."
+        few_groups_note(split, rows, hits, by_chance)
+        or "The accuracy is not clearly above chance: always answering "
+        f'"{classes[counts.argmax()]}" gets {by_chance:.1%}. So this choice may be luck. Keep '
+        "more, collect more samples, or measure something else."
     ]
 
 
