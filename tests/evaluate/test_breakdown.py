@@ -144,3 +144,10 @@ def test_the_lines_name_the_weakest_class_and_the_commonest_mistake():
 def test_posteriors_must_fit_the_decisions():
     with pytest.raises(InputError, match="1 rows of 3 probabilities"):
         score_decisions(RULE.decide([[1, 0, 0]]), ["a"], RULE, posteriors=[[1, 0]])
+
+
+def test_a_numbered_column_without_a_row_is_named_below():
+    rule = DecisionRule.of([f"a long name {at}" for at in range(8)])
+    y = rule.classes[[*range(7), 0]]
+    text = class_tables(score_decisions(rule.decide(np.eye(8)), y, rule))
+    assert text.endswith("\nOther columns: 8 a long name 7")

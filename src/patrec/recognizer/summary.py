@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 from dataclasses import fields
 from itertools import zip_longest
 from typing import Any
@@ -145,7 +146,9 @@ def _confusion_text(confusion: pd.DataFrame) -> str:
         return text
     numbers = {name: str(place) for place, name in enumerate(confusion.columns, 1)}
     true = [f"{numbers.get(name, ''):>2} {_label(name)}" for name in confusion.index]
-    return table(true, list(numbers.values()))
+    others = [f"{n} {_label(name)}" for name, n in numbers.items() if name not in confusion.index]
+    key = [textwrap.fill(f"Other columns: {', '.join(others)}", _WIDTH)] * bool(others)
+    return "\n".join([table(true, list(numbers.values())), *key])
 
 
 def _label(name: object, width: int = 18) -> str:
