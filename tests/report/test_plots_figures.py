@@ -346,3 +346,13 @@ def test_a_saved_model_is_drawn_or_refused_in_words(path, monkeypatch):
             getattr(plots, name)(saved, *more, ax=ax).set_yscale("linear")
         except InputError as error:
             assert str(error).endswith(".")  # noqa: PT017
+
+
+def test_a_spectrum_is_drawn_against_its_wavelengths_and_spread_over_the_radar():
+    y, wavelengths = np.arange(40) % 2, np.arange(850, 1090, 2)
+    X = np.random.default_rng(0).normal(size=(40, 120)) + 5 * np.outer(y, wavelengths < 880)
+    X = pd.DataFrame(X, columns=wavelengths.astype(str))
+    ax = plots.traces(X, y, ax=Figure().subplots())
+    assert ax.lines[0].get_xdata().tolist() == wavelengths.tolist()
+    spokes = [int(each.get_text()) for each in plots.radar(X, y, ax=Figure().subplots()).texts[:12]]
+    assert [(each - 850) // 20 for each in spokes] == [*range(12)]

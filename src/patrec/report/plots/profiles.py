@@ -4,6 +4,7 @@ import textwrap
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
@@ -11,6 +12,7 @@ from patrec.arrays import FloatArray, IntArray
 from patrec.drawing.canvas import axes, finished, in_whole_numbers, legend, name_ticks, room, titles
 from patrec.drawing.lettering import EM, SMALL, plain, short, shortened, width_of
 from patrec.drawing.palette import GREY, PALE, colour_of, stroke
+from patrec.limits import FAR
 from patrec.report.plots.classes import Entries, Labels, key, sampled
 from patrec.report.plots.given import (
     Shown,
@@ -38,6 +40,7 @@ def traces(
     shown = Shown.of(X, y, classes, _MOST_RECORDINGS)
     (values, names), labels = shown.table(), shown.labels
     require(not np.isnan(values).all(), "X has no readings to draw.")
+    scale = None if shown.are_recordings else _scale_of(names)
     if shown.are_recordings:
         at = most_telling(values, labels, 1) if channel is None else column_places(channel, names)
         require(len(at) == 1, "Give one channel.")
@@ -47,7 +50,7 @@ def traces(
         require(channel is None, "A table has no channels. Leave channel out.")
         require(len(names) > 1, "Traces of a table need two or more columns. Use sample_map.")
         sizes = quantiles(abs(values), [0.9])[0]
-        across, up = "column", "value"
+        across, up = "column" if scale is None else "column's heading", "value"
         if np.nanmax(sizes) > _UNLIKE * np.min(sizes, where=sizes > 0, initial=np.inf):
             values, up = standardised(values), "standardised value"
         curves = list(values)
@@ -61,7 +64,7 @@ def traces(
     for place, rows in groups:
         some = rows[np.linspace(0, len(rows) - 1, min(len(rows), each)).astype(int)]
         colour = colour_of(place) if place >= 0 else GREY
-        lines = [_line(curves[row]) for row in some]
+        lines = [_line(curves[row], scale) for row in some]
         ax.add_collection(LineCollection(lines, colors=colour, linewidths=0.6, alpha=0.35))
         drawn += len(some)
         if place >= 0:
@@ -69,7 +72,7 @@ def traces(
             typical = rows[
                 np.nan_to_num(gaps, nan=float(np.nanmax(abs(values)))).sum(axis=1).argmin()
             ]
-            bold = _line(curves[typical])
+            bold = _line(curves[typical], scale)
             every = max(len(bold) // 5, 1)
             ax.plot(
                 *bold.T,
@@ -77,20 +80,36 @@ def traces(
             )
             entries.append((key(**stroke(place)), labels.names[place]))
     ax.autoscale_view()
-    in_whole_numbers(ax.xaxis)
-    letters = 0.8 * room(ax) / (EM * SMALL) / len(names) - 1
-    if not shown.are_recordings and (
-        letters >= 8 or max(width_of(str(n)) for n in names) <= letters
-    ):
-        name_ticks(ax.xaxis, np.arange(len(names)) + 1, shortened(names, letters))
+    if scale is None:
+        in_whole_numbers(ax.xaxis)
+        letters = 0.8 * room(ax) / (EM * SMALL) / len(names) - 1
+        fits = letters >= 8 or max(width_of(str(name)) for name in names) <= letters
+        if fits and not shown.are_recordings:
+            name_ticks(ax.xaxis, np.arange(len(names)) + 1, shortened(names, letters))
     titles(ax, across, up, [sampled(drawn, shown.total), note])
     legend(ax, entries)
     return finished(ax)
 
 
-def _line(values: FloatArray) -> FloatArray:
+def _scale_of(names: list[Any]) -> FloatArray | None:
+    """The headings of a spectrum: many numbers that rise or fall, such as wavelengths."""
+    scale = pd.to_numeric(pd.Series(names, dtype=str), errors="coerce").to_numpy(float)
+    if len(names) <= _MOST_SPOKES or not (abs(scale) < FAR).all():
+        return None
+    return scale if (np.diff(scale) > 0).all() or (np.diff(scale) < 0).all() else None
+
+
+def _line(values: FloatArray, scale: FloatArray | None) -> FloatArray:
     steps = thinned(values, _MOST_STEPS)
-    return np.column_stack([steps + 1, values[steps]])
+    return np.column_stack([steps + 1 if scale is None else scale[steps], values[steps]])
+
+
+def _spokes(values: FloatArray, names: list[Any], labels: Labels) -> IntArray | list[int]:
+    """Neighbours in a spectrum say the same, so it gives one from each stretch."""
+    if _scale_of(names) is None:
+        return most_telling(values, labels, _SPOKES)
+    stretches = np.array_split(np.arange(len(names)), _SPOKES)
+    return [each[most_telling(values[:, each], labels, 1)[0]] for each in stretches]
 
 
 def _folded(names: list[Any], letters: float, most_lines: int) -> list[str]:
@@ -108,15 +127,12 @@ def radar(
 ) -> Axes:
     """Each class's median on a spoke for each feature, or for each channel's mean.
 
-    Without `features`, the 12 in which the classes differ most are drawn.
+    Without `features`, the 12 in which the classes differ most are drawn; of a spectrum, whose
+    headings are numbers in order, the best of each twelfth.
     """
     shown = Shown.of(X, y, classes)
     (values, names), labels = shown.table(), shown.labels
-    chosen: IntArray | list[int] = (
-        most_telling(values, labels, _SPOKES)
-        if features is None
-        else column_places(features, names)
-    )
+    chosen = _spokes(values, names, labels) if features is None else column_places(features, names)
     require(
         3 <= len(chosen) <= _MOST_SPOKES,
         f"A radar plot takes 3 to {_MOST_SPOKES} features, not {len(chosen)}. Try sample_map.",
@@ -147,7 +163,7 @@ def radar(
         lift = 1.24 if side == "center" else 1.08
         ax.text(1.06 * x, lift * up, text, ha=side, va="center", **plain(text, size=SMALL))
     ax.set(xlim=(-2, 2), ylim=(-1.38, 1.38), aspect="equal", xticks=[], yticks=[], frame_on=False)
-    fewer = f"The {len(chosen)} most telling of {len(names):,} features."
+    fewer = f"{len(chosen)} telling ones of {len(names):,} features."
     notes = ["Medians; each spoke runs from low to high.", note, shown.note]
     titles(ax, notes=[*notes, fewer * (features is None and len(chosen) < len(names))])
     legend(ax, entries)
