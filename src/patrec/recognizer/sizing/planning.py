@@ -64,9 +64,9 @@ class Planner:
         if self.is_free and n_classes > 1:
             if n_rows * (4 * width + 10 * n_classes) < (self.room - draft.used) // 2:
                 draft.add(METHODS["svm"], 0.6, in_full=True)  # on a sample, it loses to a network
-            for method in search.methods:
-                if method.name in BLENDED_UNDER_DRIFT:
-                    draft.add(method, 0.25)
+            under_drift = [each for each in search.methods if each.name in BLENDED_UNDER_DRIFT]
+            for place, method in enumerate(under_drift):
+                draft.add(method, 0.25 if place else 0.5)
             if not draft.add(METHODS["gaussian"], 0.3):
                 draft.add(LinearGaussian(), 0.15)
             draft.add(METHODS["bp"], 0.55)
