@@ -143,3 +143,12 @@ def test_identifiers_of_a_very_long_file_are_tidy(write, odd, tidy):
     data = read(write(f"id,tag,a,label\n{rows}"), ignore="tag")
     assert data.X["id"].fillna("").tolist() == [*ids, tidy]
     assert data.extras["tag"].tolist() == [*ids, odd]
+
+
+def test_files_can_be_given_as_a_list_or_a_glob(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text("x,label\n1,p\n2,q\n")
+    assert read(tmp_path.glob("*.csv")).X["x"].tolist() == [1, 2, 1, 2]
+    assert read([tmp_path / "b.csv"], tmp_path / "a.csv").X.shape == (4, 1)
+    with pytest.raises(InputError, match="list of files to read is empty"):
+        read(tmp_path.glob("*.tsv"))

@@ -1,7 +1,7 @@
 """The public functions: pick each file's reader, and join the files."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -26,7 +26,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 
 def read(
-    path: PathLike,
+    path: PathLike | Iterable[PathLike],
     *more_paths: PathLike,
     label: str | Literal[False] | None = None,
     group: str | None = None,
@@ -45,8 +45,8 @@ def read(
     Parameters
     ----------
     path, *more_paths
-        Data files, folders of recordings or images, or tables that list such files. Several are
-        matched by column name; without `group`, each is a group.
+        Data files, folders of recordings or images, or tables that list such files; one by one or
+        as a list. Several are matched by column name; without `group`, each is a group.
     label
         The label column. By default it is the one named label or class, or else the last.
         False reads a file that has none.
@@ -92,7 +92,10 @@ def read(
         strings=strings,
         needs_labels=needs_labels,
     )
-    paths = [Path(each) for each in (path, *more_paths)]
+    first = [path] if isinstance(path, str | os.PathLike) else path
+    paths = [Path(each) for each in (*first, *more_paths)]
+    if not paths:
+        raise InputError("The list of files to read is empty.")
     return completed(paths[0], with_amounts(paths[0], read_paths(paths, request), request), request)
 
 
