@@ -8,7 +8,7 @@ def test_the_notice_says_so_where_nothing_can_be_cached(monkeypatch):
         return function
 
     monkeypatch.setattr(compiling, "_uncached", set())
-    assert "once after installing" in compiling.notice()
+    assert "only the first time" in compiling.notice()
     monkeypatch.setattr(compiling, "_compile", compile_without_a_folder)
     monkeypatch.setattr(compiling, "_digest", lambda module: "")
     assert compiling.kernel(lambda: 1)() == 1

@@ -81,7 +81,7 @@ def summing(function: Callable[Params, Result]) -> Callable[Params, Result]:
 def notice() -> str:
     """What to tell someone who waits for the compiler."""
     remedy = "on every run, unless NUMBA_CACHE_DIR names a folder that can be written to"
-    how_often = remedy if _uncached else "once after installing"
+    how_often = remedy if _uncached else "only the first time for each kind of work"
     return f"Compiling for this CPU. It takes some seconds, and happens {how_often}."
 
 
