@@ -225,6 +225,7 @@ def cases():
     yield "Recognizer-curves", patrec.Recognizer("gaussian").fit(*samples(8, 2.5, seed=0)), new
     # And those above, before the typicality had a middle.
     yield "Recognizer-middle", patrec.Recognizer("gaussian").fit(X, y), new
+    yield "Recognizer-small", patrec.Recognizer(max_size="16KB").fit(*samples(40, 2.0, 0)), new
     yield from (*transformer_cases(), *amount_cases(), *category_cases(), *recognizer_cases())
 
 
