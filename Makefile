@@ -2,7 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test manual pictures bench browser
+# Only the modules in use are compiled, and once: the tests start Python many times.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint pytest manual pictures bench browser
 
 demo: $(VENV)/.has-patrec
 	$(BIN)/python examples/digits.py build/demo
@@ -10,11 +14,16 @@ demo: $(VENV)/.has-patrec
 	$(BIN)/patrec predict build/demo/model.patrec build/demo/new.csv
 	$(BIN)/patrec evaluate build/demo/model.patrec build/demo/test.csv
 
-test: $(VENV)/.has-dev browser
+test:
+	$(MAKE) --jobs=2 --no-print-directory lint pytest
+
+lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: $(VENV)/.has-dev browser
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 manual: $(VENV)/.has-dev
@@ -37,9 +46,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-patrec: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(INSTALL) .
 	touch $@
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(INSTALL) ".[$*]"
 	touch $@
